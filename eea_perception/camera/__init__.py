@@ -1,0 +1,1 @@
+"""Calibration, pixels and rays, image encodings, pairing, and transforms over time."""

@@ -1,0 +1,86 @@
+"""How kernels are compiled, and where the machine code is kept between runs."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .errors import InputError
+
+try:
+    import numba
+    from numba.core import event
+except AttributeError as error:
+    raise InputError(
+        f"numba cannot be imported ({error}), as happens beside an old coverage package: "
+        "run `pip install --upgrade coverage`"
+    ) from error
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Everything but the assumption that no value is infinite or NaN.
+_FAST_MATH = {"reassoc", "contract", "arcp", "afn", "nsz"}
+_digests: dict[str, str] = {}
+
+
+@cache
+def cache_folder() -> Path:
+    """The user's cache, or a private temporary one where that cannot be written."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "eea_perception")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="eea_perception-"))
+    return folder
+
+
+def _digest(function: Callable[..., Any]) -> str:
+    """Names a module's source together with that of the kernels it imports, which numba does not watch."""
+    module = function.__module__
+    if module not in _digests:
+        called = {v.__module__ for v in function.__globals__.values() if numba.extending.is_jitted(v)}
+        sources = Path(function.__code__.co_filename).read_text() + "".join(_digests[m] for m in sorted(called))
+        _digests[module] = hashlib.sha256(sources.encode()).hexdigest()[:12]
+    return _digests[module]
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use and keep the result on disk. Kernels release the interpreter lock."""
+    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / _digest(function))
+    try:
+        return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def inlined(function: Function) -> Function:
+    """A small piece of other kernels, merged into them so that their loops still vectorise."""
+    _digest(function)
+    return numba.njit(fastmath=_FAST_MATH, error_model="numpy", forceinline=True)(function)
+
+
+class _Announcer(event.Listener):
+    """Says once why the first start is slow."""
+
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.announced and started.data["dispatcher"].__module__.startswith(__package__):
+            self.announced = True
+            logging.getLogger(__package__).warning(
+                "Compiling the kernels for this machine: under a minute, once. They are kept in %s", cache_folder()
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,1 @@
+"""Exploration and estimation: the fast method and the two papers'."""

@@ -1,0 +1,1 @@
+"""The demo arm and the papers' experiments."""

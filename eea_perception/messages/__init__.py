@@ -1,0 +1,1 @@
+"""Records, markers and overlays, free of ROS: shared by the nodes and the result files."""

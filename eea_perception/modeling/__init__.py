@@ -1,0 +1,1 @@
+"""The Modeler: acquire, track, notice loss and keep ids."""

@@ -1,0 +1,1 @@
+"""Structure, joints and events, inferred from observations."""

@@ -1,0 +1,8 @@
+"""Settings of motion inference."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class MotionParameters:
+    """What counts as motion."""

@@ -1,0 +1,8 @@
+"""Settings of the ROS nodes."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class NodeParameters:
+    """The nodes."""

@@ -1,0 +1,41 @@
+"""The two calls that are the product, made one after the other."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+from .camera.rig import StereoPair
+from .modeling.modeler import Modeler
+from .motion.inference import MotionInference
+from .parameters import Parameters
+from .scene.observation import Insight, Observation
+from .scene.structure import Event, Structure
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    """Everything that came of one frame."""
+
+    pair: StereoPair
+    observation: Observation
+    structure: Structure
+    events: tuple[Event, ...]
+    insight: Insight
+    ms: float
+
+
+class Perception:
+    """Stereo pairs in; models, structure and events out. Making one compiles or loads the kernels."""
+
+    def __init__(self, parameters: Parameters | None = None) -> None:
+        parameters = parameters or Parameters()
+        self.modeler = Modeler(parameters)
+        self.inference = MotionInference(parameters)
+
+    def update(self, pair: StereoPair) -> Result:
+        start = time.perf_counter()
+        observation = self.modeler.update(pair)
+        structure, events = self.inference.update(observation)
+        ms = 1e3 * (time.perf_counter() - start)
+        return Result(pair, observation, structure, events, self.modeler.insight(), ms)

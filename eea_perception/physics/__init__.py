@@ -1,0 +1,1 @@
+"""The pybullet world, URDF, and what-if simulation."""

@@ -1,0 +1,1 @@
+"""Readers of bags, videos, folders and calibration files; writers of results."""

@@ -1,0 +1,1 @@
+"""What a model predicts along a ray: compiled, and drawn by pybullet."""

@@ -1,0 +1,1 @@
+"""Thin nodes: the only place that imports rclpy."""

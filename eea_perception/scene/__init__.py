@@ -1,0 +1,1 @@
+"""Small frozen values: parts, observations and what is inferred from them."""

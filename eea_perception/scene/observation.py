@@ -1,0 +1,92 @@
+"""What the modeler makes of one frame. Everything is in the fixed frame, in metres, seconds and radians."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from .geometry import Array, Plane
+from .parts import Colour, Part
+
+UpSource = Literal["parameter", "tf", "surface", "level"]
+Presence = Literal["seen", "hidden", "lost"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class TrackedPart:
+    """One part of a group, placed by the group's pose and also measured on its own."""
+
+    id: int
+    part: Part
+    position_std: Array  # (3,) of `part.position`: the pose's error and the shape's together
+    size_std: Array  # (3,)
+    own_position: Array  # (3,) where this frame's pixels on this part alone put it
+    own_covariance: Array  # (3, 3) large in the directions that those pixels do not show
+    visible: float  # share of its expected outline that was found
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Group:
+    """Touching parts of one target, tracked together until they disagree. That they are rigid is not known.
+
+    `pose` is a frame fixed in the thing at its first centroid, at first parallel to the fixed frame. It moves
+    only when the thing does: a better shape changes the parts and `revision`, and leaves the pose as it is.
+    """
+
+    id: int
+    target: str
+    parts: tuple[TrackedPart, ...]
+    pose: Array
+    covariance: Array  # (6, 6) position, then turns about fixed axes; large for turns that change no outline
+    presence: Presence = "seen"  # hidden and lost groups stay where they were last seen
+    visible: float = 1.0
+    fit: float = 1.0  # overlap of pybullet's rendering with the camera's view when the shape last changed
+    revision: int = 0
+    split_from: int | None = None  # the group that it was part of
+    name: str | None = None  # from the object library
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Light:
+    """A surface of colour c, at angle a to the light, looks (ambient + diffuse * cos a) * c."""
+
+    direction: Array  # in which the light travels
+    ambient: float
+    diffuse: Colour
+    floor: Colour
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Setting:
+    """What is known of the surroundings."""
+
+    up: Array
+    up_source: UpSource
+    support: Plane | None
+    metric: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Observation:
+    """All that motion inference needs.
+
+    `epoch` changes on a reset, a restart, a jump in time or a new fixed frame; what follows starts afresh.
+    """
+
+    epoch: int
+    frame: int
+    stamp: float
+    frame_id: str
+    camera_pose: Array  # fixed frame from the rectified left optical frame
+    setting: Setting
+    groups: tuple[Group, ...]
+    pixels: int = 0
+    light: Light | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Insight:
+    """How the last observation came about, for pictures."""
+
+    queried: tuple[Array, ...] = ()  # for each eye, (n, 2) raw pixels x, y
+    committee: tuple[tuple[Part, ...], ...] = ()  # rival models, while a shape evolves

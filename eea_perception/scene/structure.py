@@ -1,0 +1,58 @@
+"""What motion inference concludes. Field names are those of the result files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .geometry import Array
+
+Vector = tuple[float, float, float]
+State = Literal["resting", "sliding", "lifted", "falling", "lost", "unknown"]
+EventType = Literal[
+    "lift", "place", "drop", "slide", "compound", "separate", "joint", "change", "appear", "lost", "found"
+]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Object:
+    id: int
+    parts: tuple[int, ...]
+    target: str
+    rigid: Literal["yes", "unknown"]
+    on: Literal["ground"] | int | None
+    state: State
+    height: float  # above where it last rested
+    fit: float
+    pose: Array  # fixed in the object at its first centroid
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Joint:
+    type: Literal["revolute", "prismatic"]
+    objects: tuple[int, int]  # the one that stayed, then the one that moved
+    axis: Vector
+    point: Vector
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Structure:
+    objects: tuple[Object, ...] = ()
+    joints: tuple[Joint, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """`frame` and `stamp` say when it was recognised, `onset` when it began."""
+
+    type: EventType
+    frame: int
+    stamp: float
+    onset: float
+    object: int
+    parts: tuple[int, ...]
+    height: float = 0.0
+    objects: tuple[int, ...] = ()  # both, for `separate` and `joint`
+    name: str | None = None
+    evidence: dict[str, float | str] = field(default_factory=dict)

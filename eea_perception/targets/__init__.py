@@ -1,0 +1,1 @@
+"""Is this pixel the object? An answer for each kind of target."""

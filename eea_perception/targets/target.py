@@ -1,0 +1,45 @@
+"""What the modeler is told to look for: a table that says, for any colour, whether it is the object's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array
+
+LEVELS = 64  # of each channel in a table
+SHIFT = 2  # from eight bits to those levels
+EVEN = 128  # the odds at which a colour is as likely to be the object's as not
+
+
+def odds_of(table: Array, colours: Array) -> Array:
+    """Look up uint8 colours of shape (..., 3), or grey levels of shape (..., 1)."""
+    blue, green, red = np.moveaxis(np.broadcast_to(colours >> SHIFT, (*colours.shape[:-1], 3)), -1, 0)
+    return table[blue, green, red]
+
+
+class Target:
+    """One appearance. Its tables give log odds as uint8: 0 is never the object, EVEN unknown, 255 always."""
+
+    def __init__(self, spec: str, tables: Sequence[Array], single: bool = False) -> None:
+        self.spec = spec
+        self.tables = list(tables)  # for each eye, (LEVELS,) * 3 by blue, green, red
+        self.single = single  # it was learnt from one thing, so others that look like it do not count
+
+    def views(self, pair: StereoPair) -> list[tuple[Array, Array]]:
+        """For each eye, the image to read and the table to read it by."""
+        return list(zip(pair.images, self.tables, strict=False))
+
+    def adapt(self, eye: int, inside: Array, outside: Array) -> None:
+        """Learn from colours (n, channels) read on the tracked thing and around it. A named colour does not."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """One thing whose appearance has just been learnt, and the pixels that it covers."""
+
+    target: Target
+    masks: tuple[Array, ...]  # for each eye, bool (height, width); may be empty of pixels in the right eye
