@@ -1,0 +1,76 @@
+"""What a user may give as a target, read and checked."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from ..errors import InputError
+from .colours import NAMES, SYNONYMS, Dark, Tint, tint_of
+from .target import Target
+
+Rectangle = tuple[int, int, int, int]  # x, y, width, height
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One target as it was typed, and what it asks for."""
+
+    text: str
+    kind: Literal["auto", "scene", "box", "mask", "colours"]
+    colours: tuple[str, ...] = ()
+    rectangle: Rectangle = (0, 0, 0, 0)
+
+    @property
+    def needs_colour(self) -> bool:
+        return any(colour != "dark" and _tint(colour).hue for colour in self.colours)
+
+
+def read_spec(text: str) -> Spec:
+    kind, _, rest = (piece.strip() for piece in text.partition(":"))
+    kind = kind.lower()
+    if kind == "box":
+        return Spec(text, "box", rectangle=_rectangle(text, rest))
+    if kind == "mask":
+        if not rest:
+            raise InputError(f"target {text!r} names no masks: give mask:TOPIC or mask:FOLDER")
+        return Spec(text, "mask")
+    if kind in ("auto", "scene") and not rest:
+        return Spec(text, "auto" if kind == "auto" else "scene")
+    colours = tuple(dict.fromkeys(colour.strip().lower() for colour in text.split(",")))
+    for colour in colours:
+        if colour != "dark":
+            _tint(colour)
+    return Spec(text, "colours", colours)
+
+
+def colour_target(spec: str, colour: str | None = None) -> Target:
+    """Things of one colour: a name, #rrggbb or `dark`. By default the colour is the spec itself."""
+    colour = (spec if colour is None else colour).strip().lower()
+    return Dark(spec) if colour == "dark" else Target(spec, [_tint(colour).table()] * 2)
+
+
+def _tint(colour: str) -> Tint:
+    if re.fullmatch("#[0-9a-f]{6}", colour):
+        return tint_of(*bytes.fromhex(colour[1:]))
+    if tint := NAMES.get(SYNONYMS.get(colour, colour)):
+        return tint
+    if colour in ("auto", "scene") or colour.startswith(("box:", "mask:")):
+        raise InputError(f"{colour!r} is not a colour: give it as a target of its own")
+    near = difflib.get_close_matches(colour, [*NAMES, "dark", "auto", "scene"], 1)
+    raise InputError(
+        f"unknown target {colour!r}{f' (did you mean {near[0]}?)' if near else ''}: give auto, scene, dark, "
+        f"box:X,Y,W,H, mask:TOPIC_OR_FOLDER, '#rrggbb' in quotes, or any of {','.join(NAMES)}"
+    )
+
+
+def _rectangle(text: str, numbers: str) -> Rectangle:
+    try:
+        x, y, width, height = (round(float(number)) for number in numbers.split(","))
+    except (ValueError, OverflowError):
+        raise InputError(f"target {text!r} is not a rectangle: give box:X,Y,W,H in pixels") from None
+    if min(width, height) < 4:
+        raise InputError(f"target {text!r} is too small: in box:X,Y,W,H, give W and H of 4 pixels or more")
+    return x, y, width, height
