@@ -1,0 +1,36 @@
+# Each target makes the environment that it needs in .venv: see tools/environment.sh.
+PYTHON := .venv/bin/python
+READY := .venv/ready-$(or $(ROS_DISTRO),pip)
+INPUTS := setup.py requirements.txt tools/environment.sh tools/tf2_msgs.sh
+
+.PHONY: demo test bench lint clean
+
+demo: $(READY)
+	@$(PYTHON) -m eea_perception.ros.demo out/demo
+
+test: .venv/ready-test
+	$(PYTHON) -m pytest
+
+bench: .venv/ready-test
+	$(PYTHON) -m benchmarks
+
+lint: .venv/ready-lint
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+clean:
+	rm -rf .venv build dist install log out *.egg-info
+
+$(READY): $(INPUTS)
+	bash tools/environment.sh $@
+	@touch $@
+
+.venv/ready-test: $(READY) requirements-test.txt
+	$(PYTHON) -m pip install --quiet --requirement requirements-test.txt --constraint .venv/constraints.txt
+	@touch $@
+
+.venv/ready-lint: $(READY)
+	$(PYTHON) -m pip install --quiet import-linter mypy ruff types-PyYAML types-tqdm
+	@touch $@
