@@ -1,1 +1,40 @@
-"""Physical models of what a stereo camera sees, and what happens to them."""
+"""Physical models of what a stereo camera sees, and what happens to them.
+
+Each name is imported when it is first used, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "Camera": "camera.rig",
+    "InputError": "errors",
+    "Lift": "physics.actions",
+    "Parameters": "parameters",
+    "Part": "scene.parts",
+    "Perception": "perception",
+    "Push": "physics.actions",
+    "Release": "physics.actions",
+    "Rig": "camera.rig",
+    "Shape": "scene.parts",
+    "StereoPair": "camera.rig",
+    "draw_overlay": "messages.overlay",
+    "load_parameters": "parameters.loading",
+    "open_recording": "recordings.inputs",
+    "pinhole_rig": "camera.rig",
+    "read_events": "messages.records",
+    "read_frames": "messages.records",
+    "simulate": "recordings.simulation",
+    "urdf_of": "physics.urdf",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
