@@ -22,7 +22,7 @@ PER_DEGREE, PER_SATURATION, PER_CHROMA, PER_LEVEL = 9.0, 400.0, 10.0, 2.0
 class Tint:
     """Bounds on hue in degrees, saturation and brightness. Shade changes only the last.
 
-    The least saturation is that of an even mixture with a pale background, which puts outlines in their place.
+    The least saturation is that of an even mixture with a pale background, which keeps outlines true.
     """
 
     hue: tuple[float, float] | None = None

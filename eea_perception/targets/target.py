@@ -34,7 +34,7 @@ class Target:
         return list(zip(pair.images, self.tables, strict=False))
 
     def adapt(self, eye: int, inside: Array, outside: Array) -> None:
-        """Learn from colours (n, channels) read on the tracked thing and around it. A named colour does not."""
+        """Learn from colours (n, channels) read on the thing and around it. A named colour does not."""
 
 
 @dataclass(frozen=True, eq=False)
