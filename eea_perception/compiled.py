@@ -47,7 +47,9 @@ def _digest(function: Callable[..., Any]) -> str:
     module = function.__module__
     if module not in _digests:
         called = {v.__module__ for v in function.__globals__.values() if numba.extending.is_jitted(v)}
-        sources = Path(function.__code__.co_filename).read_text() + "".join(_digests[m] for m in sorted(called))
+        sources = Path(function.__code__.co_filename).read_text() + "".join(
+            _digests[m] for m in sorted(called)
+        )
         _digests[module] = hashlib.sha256(sources.encode()).hexdigest()[:12]
     return _digests[module]
 
@@ -76,7 +78,8 @@ class _Announcer(event.Listener):
         if not self.announced and started.data["dispatcher"].__module__.startswith(__package__):
             self.announced = True
             logging.getLogger(__package__).warning(
-                "Compiling the kernels for this machine: under a minute, once. They are kept in %s", cache_folder()
+                "Compiling the kernels for this machine: under a minute, once. They are kept in %s",
+                cache_folder(),
             )
 
     def on_end(self, ended: event.Event) -> None:

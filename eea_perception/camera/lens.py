@@ -25,12 +25,16 @@ def distort(lens: Array, x: float, y: float) -> tuple[float, float]:
         radius = math.sqrt(r2) + 1e-12
         angle = math.atan(radius)
         a2 = angle * angle
-        scale = angle * (1 + a2 * (lens[d] + a2 * (lens[d + 1] + a2 * (lens[d + 2] + a2 * lens[d + 3])))) / radius
+        scale = (
+            angle * (1 + a2 * (lens[d] + a2 * (lens[d + 1] + a2 * (lens[d + 2] + a2 * lens[d + 3])))) / radius
+        )
         return x * scale, y * scale
     scale = 1 + r2 * (lens[d] + r2 * (lens[d + 1] + r2 * lens[d + 4]))
     scale /= 1 + r2 * (lens[d + 5] + r2 * (lens[d + 6] + r2 * lens[d + 7]))
     p1, p2 = lens[d + 2], lens[d + 3]
-    return x * scale + 2 * p1 * x * y + p2 * (r2 + 2 * x * x), y * scale + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y
+    return x * scale + 2 * p1 * x * y + p2 * (r2 + 2 * x * x), y * scale + p1 * (
+        r2 + 2 * y * y
+    ) + 2 * p2 * x * y
 
 
 @kernel

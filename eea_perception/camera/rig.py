@@ -95,7 +95,9 @@ class StereoPair:
     # What the fixed frame is: the robot's, with z up; the root of the camera driver's own frames, whose z is
     # up only if the camera is level; or the rig's own.
     anchor: Literal["world", "driver", "camera"] = "camera"
-    masks: tuple[Array, ...] = ()  # for `mask:` targets: left and maybe right, uint8 (height, width), 0 outside
+    masks: tuple[
+        Array, ...
+    ] = ()  # for `mask:` targets: left and maybe right, uint8 (height, width), 0 outside
 
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:

@@ -22,9 +22,12 @@ class ModelingParameters:
         Literal["fast", "kaipa2009", "lindblad2002"],
         Meta(description="The fast method, or one of the two papers' as written."),
     ] = "fast"
-    renderer: Annotated[Literal["rays", "pybullet"], Meta(description="What scores competing models.")] = "rays"
+    renderer: Annotated[Literal["rays", "pybullet"], Meta(description="What scores competing models.")] = (
+        "rays"
+    )
     parts: Annotated[
-        int, Meta(ge=0, le=12, description="Parts in the model of each thing; 0 lets evolution find the number.")
+        int,
+        Meta(ge=0, le=12, description="Parts in the model of each thing; 0 lets evolution find the number."),
     ] = 0
     up: Annotated[
         tuple[float, ...],
