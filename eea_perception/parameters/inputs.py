@@ -1,8 +1,73 @@
 """Settings of cameras and recordings."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+NO_CAMERA = "none"  # as `right`: use the left camera alone
 
 
 @dataclass(frozen=True)
 class InputParameters:
     """Where images and calibration come from."""
+
+    left: Annotated[
+        str, Meta(description="Topic of the left images. Empty: found in a bag; the default topic on a node.")
+    ] = ""
+    right: Annotated[
+        str,
+        Meta(
+            description="Topic of the right images, or their video, image or folder. `none`: use one camera. "
+            "Empty: the partner of the left."
+        ),
+    ] = ""
+    left_info: Annotated[
+        str, Meta(description="Topic of the left camera_info. Empty: the one beside the images.")
+    ] = ""
+    right_info: Annotated[str, Meta(description="Topic of the right camera_info, likewise.")] = ""
+    calibration: Annotated[
+        tuple[str, ...],
+        Meta(description="ROS, OpenCV or Kalibr calibration files, left first. They replace camera_info."),
+    ] = ()
+    rectified: Annotated[
+        Literal["auto", "true", "false"],
+        Meta(description="Whether the images are already rectified. `auto`: when their topic says `rect`."),
+    ] = "auto"
+    side_by_side: Annotated[
+        bool,
+        Meta(
+            description="Each image holds the left view, then the right. Noticed without this when two "
+            "cameras are calibrated and the image is as wide as both."
+        ),
+    ] = False
+    baseline: Annotated[
+        float,
+        Meta(ge=0, le=100, description="Metres between the cameras. 0: as the calibration says."),
+    ] = 0.0
+    field_of_view: Annotated[
+        float,
+        Meta(
+            ge=0.05, le=2.8, description="Radians across the longer side of one camera with no calibration."
+        ),
+    ] = 1.05
+    fixed_frame: Annotated[
+        str,
+        Meta(
+            description="TF frame of the results. Empty: the root of the camera's tree, `odom` rather than "
+            "`map`; with no TF, the rectified left optical frame."
+        ),
+    ] = ""
+    camera_frame: Annotated[
+        str, Meta(description="TF name of the left optical frame. Empty: the frame_id of the left images.")
+    ] = ""
+    max_skew: Annotated[
+        float,
+        Meta(gt=0, le=10, description="Seconds by which the stamps of a left and a right image may differ."),
+    ] = 0.025
+    fps: Annotated[
+        float,
+        Meta(
+            ge=0, le=10_000, description="Frames a second of images and videos. 0: the video's own, else 30."
+        ),
+    ] = 0.0

@@ -1,0 +1,169 @@
+"""Decoded images, the latest calibration and TF, put together as a StereoPair."""
+
+from __future__ import annotations
+
+import logging
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..parameters import Parameters
+from ..scene.geometry import Array, make_pose
+from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
+from .rig import Rig, StereoPair
+from .transforms import TransformHistory, frame_name
+
+Anchor = Literal["world", "driver", "camera"]
+WORLD_FRAMES = ("world", "map", "odom")
+_HOUSING = 0.25  # metres: a driver's own frames are all this near the lens
+_ALIGNED = math.cos(math.radians(10))
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Viewpoint:
+    """What was known of the cameras at one stamp."""
+
+    stamp: float
+    calibrations: tuple[Calibration | None, ...]  # left, right
+    frame_id: str
+    pose: Array | None  # the fixed frame from the physical left camera; None without TF
+    anchor: Anchor
+
+
+def says_rectified(topic: str) -> bool:
+    return bool(re.search(r"(?<![a-z])rect(ified)?(?![a-z])", topic.lower()))
+
+
+class Assembler:
+    """Give it camera_info (`calibrate`) and TF (`transforms.add`) as they come, and images once paired.
+
+    The left `topic` says whether images are rectified. `calibrations` from files replace camera_info.
+    """
+
+    def __init__(
+        self, parameters: Parameters, topic: str = "", calibrations: Sequence[Calibration] = ()
+    ) -> None:
+        self.transforms = TransformHistory()
+        self.rectified = (
+            says_rectified(topic) if parameters.rectified == "auto" else parameters.rectified == "true"
+        )
+        self._parameters = parameters
+        self._from_files = bool(calibrations)
+        self._calibrations: list[Calibration | None] = [*calibrations, None, None][:2]
+        self._rig: tuple[object, Rig] | None = None  # with what it was made from
+        self._anchors: dict[tuple[str, str], Anchor] = {}
+        self._last_stamp = -math.inf
+
+    def calibrate(self, eye: int, info: Any) -> None:
+        """Keep a CameraInfo of the left (0) or right (1) camera, whatever its stamp."""
+        if not self._from_files:
+            self._calibrations[eye] = calibration_of(info)
+
+    def assemble(
+        self, stamp: float, frame_id: str, images: Sequence[Array], masks: Sequence[Array] = ()
+    ) -> StereoPair:
+        """Raises InputError for a frame that cannot be used; LateTransformError for one worth retrying."""
+        return self.pair(self.viewpoint(stamp, frame_id), images, masks)
+
+    def viewpoint(self, stamp: float, frame_id: str = "") -> Viewpoint:
+        """The first half of `assemble`, which needs no pixels. `frame_id` is the left image's."""
+        if stamp < self._last_stamp:
+            self.transforms.forget_after(stamp)
+        self._last_stamp = stamp
+        frame = frame_name(self._parameters.camera_frame or frame_id) or "camera"
+        fixed = frame_name(self._parameters.fixed_frame) or self.transforms.root_of(frame)
+        if fixed == frame:
+            return Viewpoint(stamp, tuple(self._calibrations), frame, None, "camera")
+        pose = self.transforms.pose(fixed, frame, stamp)
+        if (fixed, frame) not in self._anchors:
+            self._anchors[fixed, frame] = self._anchor(fixed, frame, pose)
+        return Viewpoint(stamp, tuple(self._calibrations), fixed, pose, self._anchors[fixed, frame])
+
+    def pair(self, viewpoint: Viewpoint, images: Sequence[Array], masks: Sequence[Array] = ()) -> StereoPair:
+        """The second half of `assemble`."""
+        if len(images) == 1 and self._holds_both_views(images[0], viewpoint.calibrations):
+            masks = _halves(masks[0]) if len(masks) == 1 and _same_shape(masks[0], images[0]) else masks
+            images = _halves(images[0])
+        sizes = tuple((image.shape[1], image.shape[0]) for image in images)
+        calibrations = viewpoint.calibrations[: len(images)]
+        if self._rig is None or self._rig[0] != (calibrations, sizes):
+            self._rig = (calibrations, sizes), self._new_rig(calibrations, sizes)
+        pose = make_pose()
+        if viewpoint.pose is not None:
+            pose = viewpoint.pose @ make_pose(rotation=(calibrations[0] or Calibration()).rotation.T)
+        masks = tuple(_fitted(mask, image) for mask, image in zip(masks, images, strict=False))
+        return StereoPair(
+            viewpoint.stamp, _alike(images), self._rig[1], viewpoint.frame_id, pose, viewpoint.anchor, masks
+        )
+
+    def _anchor(self, fixed: str, frame: str, pose: Array) -> Anchor:
+        if pose[2, 2] > _ALIGNED and "optical" not in fixed:
+            logger.warning(
+                "The z of %r points up in %r, so it may not be an optical frame (z forward, y down): unless "
+                "the camera looks up, set `camera_frame` to the optical one",
+                frame, fixed,
+            )  # fmt: skip
+        named_world = fixed.rpartition("/")[2] in WORLD_FRAMES
+        if np.linalg.norm(pose[:3, 3]) > _HOUSING or (
+            named_world and not self.transforms.is_static(fixed, frame)
+        ):
+            return "world"
+        return "camera" if np.diag(pose)[:3].min() > _ALIGNED else "driver"
+
+    def _holds_both_views(self, image: Array, calibrations: Sequence[Calibration | None]) -> bool:
+        left, right = calibrations
+        if self._parameters.side_by_side or left is None or right is None:
+            return self._parameters.side_by_side
+        return (
+            abs(image.shape[1] / 2 - left.image_size[0]) <= 1
+            if left.width
+            else image.shape[1] > 3 * left.k[2] > 0
+        )
+
+    def _new_rig(self, calibrations: Sequence[Calibration | None], sizes: Sequence[Size]) -> Rig:
+        if len(sizes) == 1 and not (calibrations[0] and calibrations[0].known):
+            logger.warning("The camera is uncalibrated, so its focal length is guessed from `field_of_view`")
+            return guessed_rig(sizes[0], self._parameters.field_of_view)
+        if None in calibrations:
+            raise InputError(
+                f"there is no calibration for the {SIDES[calibrations.index(None)]} camera: supply its "
+                "camera_info or set `calibration`, or set `right` to none to use one camera"
+            )
+        return rig_of([eye for eye in calibrations if eye], sizes, self.rectified, self._parameters.baseline)
+
+
+def _halves(image: Array) -> tuple[Array, Array]:
+    width = image.shape[1] // 2
+    return image[:, :width].copy(), image[:, -width:].copy()
+
+
+def _alike(images: Sequence[Array]) -> tuple[Array, ...]:
+    """Both grey if one is, since a thing must look the same in the two."""
+    if images[0].shape[2] == images[-1].shape[2]:
+        return tuple(images)
+    return tuple(i if i.shape[2] == 1 else cv2.cvtColor(i, cv2.COLOR_BGR2GRAY)[..., None] for i in images)
+
+
+def _same_shape(mask: Array, image: Array) -> bool:
+    return math.isclose(mask.shape[1] / mask.shape[0], image.shape[1] / image.shape[0], rel_tol=0.02)
+
+
+def _fitted(mask: Array, image: Array) -> Array:
+    """A mask at its image's size: segmenters often work at a smaller one."""
+    height, width = image.shape[:2]
+    if mask.shape == (height, width):
+        return mask
+    if not _same_shape(mask, image):
+        raise InputError(
+            f"a mask of {mask.shape[1]}x{mask.shape[0]} does not fit an image of {width}x{height}: segment "
+            "the images as they are given here, with no cropping or padding"
+        )
+    return cv2.threshold(cv2.resize(mask, (width, height)), 127, 255, cv2.THRESH_BINARY)[1]

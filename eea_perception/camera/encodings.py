@@ -1,0 +1,139 @@
+"""Image messages and files as uint8 arrays: (height, width, 3) as blue, green, red, or (height, width, 1)."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..scene.geometry import Array
+
+SHORTEST_SIDE, LONGEST_SIDE, MOST_PIXELS = 16, 16_384, 64_000_000
+
+
+class _Layout(NamedTuple):
+    channels: int
+    depth: int  # bytes a channel
+    to_bgr: int | None = None
+
+
+def _layouts() -> dict[str, _Layout]:
+    kinds = {
+        "mono": (1, None),
+        "bgr": (3, None),
+        "rgb": (3, cv2.COLOR_RGB2BGR),
+        "bgra": (4, cv2.COLOR_BGRA2BGR),
+        "rgba": (4, cv2.COLOR_RGBA2BGR),
+        # ROS names a pattern by its first row, OpenCV by its second row from the second column.
+        "bayer_rggb": (1, cv2.COLOR_BayerBG2BGR),
+        "bayer_bggr": (1, cv2.COLOR_BayerRG2BGR),
+        "bayer_gbrg": (1, cv2.COLOR_BayerGR2BGR),
+        "bayer_grbg": (1, cv2.COLOR_BayerGB2BGR),
+    }
+    layouts = {}
+    for bits in (8, 16):
+        layouts |= {f"{kind}{bits}": _Layout(count, bits // 8, code) for kind, (count, code) in kinds.items()}
+        layouts |= {f"{bits}uc{kinds[kind][0]}": layouts[f"{kind}{bits}"] for kind in ("mono", "bgr", "bgra")}
+    layouts |= dict.fromkeys(("yuv422", "uyvy"), _Layout(2, 1, cv2.COLOR_YUV2BGR_UYVY))
+    return layouts | dict.fromkeys(("yuv422_yuy2", "yuyv"), _Layout(2, 1, cv2.COLOR_YUV2BGR_YUY2))
+
+
+_LAYOUTS = _layouts()
+
+
+class ImageDecoder:
+    """Keep one for a rig. It learns how many of 16 bits the sensor fills, so that brightness is steady."""
+
+    def __init__(self) -> None:
+        self._bits = 8
+
+    def decode(self, message: Any) -> Array:
+        """Of an Image or CompressedImage. The result may share the message's memory."""
+        return self._finish(*_pixels(message))
+
+    def decode_file(self, data: Any) -> Array:
+        """Of the bytes of a JPEG, PNG or other image file."""
+        return self._finish(decompress(data), None)
+
+    def _finish(self, pixels: Array, to_bgr: int | None) -> Array:
+        if pixels.itemsize == 2:
+            pixels = pixels.astype(np.uint16)
+            bits = int(pixels[..., :3].max()).bit_length()
+            self._bits = max(self._bits, bits + bits % 2)
+            pixels = (pixels >> (self._bits - 8)).astype(np.uint8)
+        pixels = np.ascontiguousarray(pixels)
+        return pixels if to_bgr is None else cv2.cvtColor(pixels, to_bgr)
+
+
+def decode_mask(message: Any) -> Array:
+    """Of an Image or CompressedImage."""
+    return mask_of(_pixels(message)[0])
+
+
+def mask_of(pixels: Array) -> Array:
+    """255 on the object and 0 outside it, from labels, colours or a mask that JPEG has blurred."""
+    level = pixels[..., :3].max(axis=2)
+    blurred = level.max() == 255 and np.count_nonzero(np.bincount(level.ravel())[240:255]) > 3
+    return (level > (127 if blurred else 0)).astype(np.uint8) * np.uint8(255)
+
+
+def check_size(width: int, height: int) -> None:
+    if (
+        min(width, height) < SHORTEST_SIDE
+        or max(width, height) > LONGEST_SIDE
+        or width * height > MOST_PIXELS
+    ):
+        raise InputError(
+            f"an image of {width}x{height} cannot be used: sides must be {SHORTEST_SIDE} to {LONGEST_SIDE} "
+            f"pixels, and the whole at most {MOST_PIXELS // 10**6} megapixels"
+        )
+
+
+def decompress(data: Any) -> Array:
+    """An image file's pixels (height, width, 1 or 3), in 8 or 16 bits."""
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        pixels = None
+    if pixels is None or pixels.dtype.kind != "u":
+        raise InputError("an image is damaged, too large, or not an 8 or 16 bit JPEG, PNG or the like")
+    check_size(pixels.shape[1], pixels.shape[0])
+    return np.atleast_3d(pixels)
+
+
+def _pixels(message: Any) -> tuple[Array, int | None]:
+    """The pixels as they were sent, and the conversion that they need."""
+    if hasattr(message, "encoding"):
+        return _unpack(message)
+    # The format is "ORIGINAL ENCODING; CODEC compressed ENCODING IN THE FILE", or only the codec.
+    original, _, stored = message.format.lower().partition(";")
+    pixels = decompress(message.data)
+    if pixels.shape[2] == 1:
+        return pixels, _LAYOUTS[original].to_bgr if original.startswith(
+            "bayer"
+        ) and original in _LAYOUTS else None
+    return pixels, cv2.COLOR_RGB2BGR if "compressed rgb" in stored else None
+
+
+def _unpack(message: Any) -> tuple[Array, int | None]:
+    width, height, layout = message.width, message.height, _LAYOUTS.get(message.encoding.lower())
+    if layout is None:
+        supported = ", ".join(name.replace("uc", "UC") for name in _LAYOUTS)
+        raise InputError(f"the image encoding {message.encoding!r} is not supported: use one of {supported}")
+    check_size(width, height)
+    if layout.channels == 2 and width % 2:
+        raise InputError(
+            f"a {message.encoding} image cannot have the odd width {width}: check the camera driver"
+        )
+    data, row = np.frombuffer(message.data, np.uint8), width * layout.channels * layout.depth
+    step = message.step or row
+    if step < row or len(data) < step * height:
+        raise InputError(
+            f"a {width}x{height} {message.encoding} image with step {step} has {len(data)} bytes, too few "
+            f"for {height} rows of {max(row, step)}: check the camera driver"
+        )
+    rows = np.ascontiguousarray(data[: step * height].reshape(height, step)[:, :row])
+    pixels = rows.view(f"{'>' if message.is_bigendian else '<'}u{layout.depth}")
+    return pixels.reshape(height, width, layout.channels), layout.to_bgr
