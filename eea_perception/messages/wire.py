@@ -1,0 +1,91 @@
+"""Outputs as serialised ROS messages: the same bytes are published by the nodes and stored in results.mcap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from rosbags.typesys import Stores, get_typestore
+
+from ..scene.geometry import Array, quaternion_of
+from .markers import Marker
+
+MARKERS = "visualization_msgs/msg/MarkerArray"
+TRANSFORMS = "tf2_msgs/msg/TFMessage"
+STRING = "std_msgs/msg/String"
+BOOL = "std_msgs/msg/Bool"
+
+TYPESTORE = get_typestore(Stores.ROS2_JAZZY)  # these types are laid out alike in Humble
+_TYPES: dict[str, Any] = {
+    name.rpartition("/")[2]: kind
+    for name, kind in TYPESTORE.types.items()
+    if name.startswith(("builtin_", "geometry_", "sensor_", "std_", "tf2_", "visualization_"))
+}
+_Point, _Vector3, _Quaternion = _TYPES["Point"], _TYPES["Vector3"], _TYPES["Quaternion"]
+
+
+def nanoseconds(stamp: float) -> int:
+    """To the microsecond: a double holds no more of a stamp in seconds since 1970."""
+    return 1000 * round(1e6 * stamp)
+
+
+def _header(stamp: float, frame_id: str) -> Any:
+    return _TYPES["Header"](_TYPES["Time"](*divmod(nanoseconds(stamp), 10**9)), frame_id)
+
+
+_UNUSED_BY_MARKERS = {
+    "lifetime": _TYPES["Duration"](0, 0),
+    "frame_locked": False,
+    "colors": [],
+    "texture_resource": "",
+    "texture": _TYPES["CompressedImage"](_header(0, ""), "", np.empty(0, np.uint8)),
+    "uv_coordinates": [],
+    "mesh_resource": "",
+    "mesh_file": _TYPES["MeshFile"]("", np.empty(0, np.uint8)),
+    "mesh_use_embedded_materials": False,
+}
+
+
+def marker_array(markers: Iterable[Marker], stamp: float, frame_id: str) -> bytes:
+    header = _header(stamp, frame_id)
+    return _serialise(MARKERS, [_marker(marker, header) for marker in markers])
+
+
+def _marker(marker: Marker, header: Any) -> Any:
+    return _TYPES["Marker"](
+        header=header,
+        ns=marker.ns,
+        id=marker.id,
+        type=marker.kind,
+        action=marker.action,
+        pose=_TYPES["Pose"](_Point(*marker.position), _Quaternion(*marker.orientation)),
+        scale=_Vector3(*marker.scale),
+        color=_TYPES["ColorRGBA"](*marker.colour),
+        points=[_Point(*point) for point in marker.points],
+        text=marker.text,
+        **_UNUSED_BY_MARKERS,
+    )
+
+
+def transforms(poses: Mapping[str, Array], stamp: float, frame_id: str) -> bytes:
+    """Each named frame as a child of `frame_id`."""
+    header = _header(stamp, frame_id)
+    stamped = [_TYPES["TransformStamped"](header, child, _transform(pose)) for child, pose in poses.items()]
+    return _serialise(TRANSFORMS, stamped)
+
+
+def _transform(pose: Array) -> Any:
+    return _TYPES["Transform"](_Vector3(*pose[:3, 3].tolist()), _Quaternion(*quaternion_of(pose)))
+
+
+def string(utf8: bytes) -> bytes:
+    return _serialise(STRING, utf8.decode())
+
+
+def boolean(value: bool) -> bytes:
+    return _serialise(BOOL, value)
+
+
+def _serialise(name: str, only_field: Any) -> bytes:
+    return bytes(TYPESTORE.serialize_cdr(TYPESTORE.types[name](only_field), name))
