@@ -15,7 +15,9 @@ class PaperParameters:
     ] = 2
     kaipa_pixels: Annotated[
         Literal["disputed", "random"],
-        Meta(description="Read the pixels that the models dispute, or random ones as the paper's control does."),
+        Meta(
+            description="Read the pixels that the models dispute, or random ones as the paper's control does."
+        ),
     ] = "disputed"
     kaipa_candidates: Annotated[
         int, Meta(ge=1, le=100_000, description="Random pixels of which the most disputed one is read.")
@@ -24,7 +26,8 @@ class PaperParameters:
         int, Meta(ge=1, le=1000, description="Hill-climbing steps of each model after each new pixel.")
     ] = 8
     kaipa_buffer: Annotated[
-        int, Meta(ge=1, le=10_000, description="Training pixels kept for each eye, and read anew in each frame.")
+        int,
+        Meta(ge=1, le=10_000, description="Training pixels kept for each eye, and read anew in each frame."),
     ] = 400
     kaipa_first_cycles: Annotated[
         int, Meta(ge=1, le=100, description="Times that the first frame is modelled, for a good first model.")
