@@ -1,7 +1,7 @@
 """Models as pybullet's renderer sees them.
 
-pybullet never frees a shape, and evolution tries millions. So the world holds one unit mesh of each kind, and a
-part's pose and size go into the view matrix: each is drawn alone, in the window that holds it.
+pybullet never frees a shape, and evolution tries millions. So the world holds one unit mesh of each kind, and
+a part's pose and size go into the view matrix: each is drawn alone, in its own window.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ from ..physics.world import World
 from ..scene.geometry import Array, Plane, inverse, make_pose, transform, unit
 from ..scene.observation import Light
 from ..scene.parts import Part, Shape
-from .window import CUBE_POINTS, pixels_in, stretched, window_of
+from .window import CUBE_POINTS, pixels_in, pressing, stretched, window_of
 
-_OPTICAL_TO_OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
+OPTICAL_TO_OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
 _SIDES = (16, 24, 32, 48, 64, 96)
 _WIDEST = 4096  # pixels in a side of one rendering; the rim of a fisheye would ask for any number
 
@@ -85,9 +85,7 @@ class BulletRenderer:
         picture.colour[seen] = shades[round(255 * max(facing, 0))]
         if facing < 0.02:
             return
-        # A shadow is its solid pressed along the light into the floor; not quite flat, since pybullet inverts it.
-        press = np.eye(4)
-        press[:3] += 0.999 / facing * np.outer(light.direction, (*floor.normal, -floor.offset))
+        press = pressing(light.direction, floor)
         for shape, cube in (piece for part in parts for piece in _pieces(part)):
             if window := window_of(press @ cube, camera):
                 shadow = np.isfinite(self._draw(shape, press @ cube, camera, ideal[window])[0])
@@ -115,7 +113,7 @@ class BulletRenderer:
         _, _, colours, buffer, _ = self._world.getCameraImage(
             width,
             height,
-            (_OPTICAL_TO_OPENGL @ view).T.ravel().tolist(),
+            (OPTICAL_TO_OPENGL @ view).T.ravel().tolist(),
             projection(camera.matrix, (left, top, width, height), near, far),
             lightDirection=list(to_light),
             lightAmbientCoeff=0,
@@ -131,7 +129,7 @@ class BulletRenderer:
         return depth, facing
 
     def _show(self, shape: Shape, radius: float) -> None:
-        """Make one mesh the only visible one: the coarsest that is true to 0.2 px at this radius in pixels."""
+        """Show one mesh alone: the coarsest that is true to 0.2 px at this radius in pixels."""
         sides = 0 if shape is Shape.BOX else next((n for n in _SIDES if n * n > 25 * radius), _SIDES[-1])
         world = self._world
         if (shape, sides) not in self._bodies:
@@ -179,7 +177,7 @@ def _pieces(part: Part) -> Iterator[tuple[Shape, Array]]:
 
 
 def _undistorted(camera: Camera, pixels: Array) -> Array:
-    """For raw pixels (..., 2), the nearest whole pixels of a camera with the same matrix and no distortion."""
+    """For raw pixels (..., 2), the nearest whole pixels of the same camera without its distortion."""
     if camera.equidistant or any(camera.distortion):
         rays = camera.rays(pixels) @ camera.pose[:3, :3] @ camera.matrix.T
         pixels = np.nan_to_num(rays[:, :2] / rays[:, 2:]).clip(-1e6, 1e6).reshape(pixels.shape)
@@ -188,8 +186,9 @@ def _undistorted(camera: Camera, pixels: Array) -> Array:
 
 def _held(points: Array, camera: Camera, x: Array, y: Array) -> Array:
     """Which undistorted pixels lie in the rectangle round these points of the camera's frame."""
-    spare = np.maximum(_WIDEST - np.array((camera.width, camera.height)), 0) / 2
-    least, most = -spare, spare + (camera.width, camera.height)
+    size = np.array((camera.width, camera.height))
+    least = np.minimum(size - _WIDEST, 0) / 2
+    most = size - least
     if points[:, 2].min() > 0:
         seen = (points / points[:, 2:]) @ camera.matrix[:2].T
         least, most = np.maximum(seen.min(0) - 1, least), np.minimum(seen.max(0) + 1, most)

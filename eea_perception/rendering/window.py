@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from ..camera.rig import Camera
-from ..scene.geometry import Array, transform
+from ..scene.geometry import Array, Plane, transform
 
 Window = tuple[slice, slice]  # rows, then columns
 
@@ -18,6 +18,13 @@ CUBE_POINTS = np.array(list(product((-0.5, 0.0, 0.5), repeat=3)))
 def stretched(pose: Array, size: Array) -> Array:
     """The affine map (4, 4) that makes the unit cube a box of this pose and size."""
     return pose * (*size, 1.0)
+
+
+def pressing(direction: Array, floor: Plane) -> Array:
+    """The affine map that makes a solid its shadow; not quite flat, so that it has an inverse."""
+    press = np.eye(4)
+    press[:3] -= 0.999 / (direction @ floor.normal) * np.outer(direction, (*floor.normal, -floor.offset))
+    return press
 
 
 def window_of(cube: Array, camera: Camera, margin: int = 2) -> Window | None:
@@ -35,4 +42,7 @@ def window_of(cube: Array, camera: Camera, margin: int = 2) -> Window | None:
 
 def pixels_in(window: Window) -> Array:
     """(rows, columns, 2) as x, y."""
-    return np.stack(np.mgrid[window][::-1], -1)
+    rows, columns = (np.arange(span.start, span.stop) for span in window)
+    pixels = np.empty((len(rows), len(columns), 2), int)
+    pixels[..., 0], pixels[..., 1] = columns, rows[:, None]
+    return pixels
