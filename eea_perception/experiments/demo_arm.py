@@ -45,7 +45,7 @@ class LiftingArm:
 
     def __init__(self) -> None:
         self._parts = moved(dumbbell(), turn=(0, 0, _YAW))
-        self._stage = Stage([Mechanism((Body(1, tuple(self._parts), make_pose()),))], density=700, friction=1)
+        self._stage = Stage([Mechanism((Body(1, tuple(self._parts), make_pose()),))], friction=1)
         self._world = world = self._stage.world
         self._time = 0.0
         world.changeVisualShape(self._stage.floor, -1, rgbaColor=(1, 1, 1, 0))  # the studio draws the table

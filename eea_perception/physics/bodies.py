@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..scene.geometry import Array, transform
+from ..scene.geometry import Array, transform, unit
 from ..scene.observation import Observation
 from ..scene.parts import Part
 from ..scene.structure import Joint, Object, State, Structure
@@ -83,6 +83,13 @@ def mechanisms_of(bodies: Sequence[Body], joints: Sequence[Joint]) -> list[Mecha
                         branches.append(replace(joint, objects=(a, b)))
         mechanisms.append(Mechanism(tuple(tree), tuple(branches)))
     return mechanisms
+
+
+def level_axes(up: Array, camera: Array) -> Array:
+    """As columns: level to the right of a camera with this pose, level away from it, and up."""
+    right = camera[:3, 0] if abs(camera[:3, 0] @ up) < 0.9 else camera[:3, 1]
+    right = unit(right - up * (right @ up))
+    return np.column_stack([right, np.cross(up, right), up])
 
 
 def span_of(parts: Sequence[Part]) -> float:

@@ -14,6 +14,7 @@ from .actions import Action, Lift, Push, Release
 from .stage import Support
 
 OUTCOME_VERSION = 1
+SHOTS_A_SECOND = 30
 _TOPPLED = math.radians(20)
 
 
@@ -57,7 +58,7 @@ class Outcome:
     seconds: float
     metric: bool
     objects: tuple[Fate, ...]
-    shots: tuple[tuple[Part, ...], ...] = field(repr=False)  # 30 a second, with z up from the floor
+    shots: tuple[tuple[Part, ...], ...] = field(repr=False)  # all parts, with z up from the floor
 
     @property
     def stands(self) -> bool | None:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..parameters.outputs import OutputParameters
 from ..scene.geometry import Array, inverse, make_pose, quaternion_of, rotation_from_quaternion
 from .bodies import Body, Mechanism, span_of
 from .urdf import mechanism_urdf
@@ -38,9 +39,9 @@ class Link(NamedTuple):
 
 
 class Stage:
-    """The world, and each body's link in it by object id."""
+    """The world, and each body's link in it by object id. All have one density, which then cancels."""
 
-    def __init__(self, mechanisms: Sequence[Mechanism], density: float, friction: float = FRICTION) -> None:
+    def __init__(self, mechanisms: Sequence[Mechanism], friction: float = FRICTION) -> None:
         self.world = world = World()
         world.setGravity(0, 0, -GRAVITY)
         world.setPhysicsEngineParameter(
@@ -51,7 +52,7 @@ class Stage:
         world.changeDynamics(self.floor, -1, lateralFriction=self._surface)
         self.links: dict[int, Link] = {}
         for mechanism in mechanisms:
-            self._load(mechanism, density)
+            self._load(mechanism)
 
     def pose_of(self, link: Link) -> Array:
         """Of its centre of mass."""
@@ -105,13 +106,13 @@ class Stage:
         )
         return make_pose(state[0], rotation_from_quaternion(state[1]))
 
-    def _load(self, mechanism: Mechanism, density: float) -> None:
+    def _load(self, mechanism: Mechanism) -> None:
         world, pose = self.world, mechanism.bodies[0].pose
         flags = world.URDF_USE_INERTIA_FROM_FILE | world.URDF_USE_IMPLICIT_CYLINDER
         flags |= world.URDF_USE_SELF_COLLISION | world.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "mechanism.urdf"
-            path.write_text(mechanism_urdf(mechanism, density))
+            path.write_text(mechanism_urdf(mechanism, OutputParameters.density))
             uid = world.loadURDF(str(path), pose[:3, 3], quaternion_of(pose), flags=flags)
         indices = {world.getJointInfo(uid, n)[12].decode(): n for n in range(world.getNumJoints(uid))}
         for body in mechanism.bodies:

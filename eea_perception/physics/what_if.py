@@ -8,18 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
-from ..parameters.outputs import OutputParameters
 from ..scene.geometry import Array, Plane, inverse, make_pose, rotation_vector, transform, unit
 from ..scene.parts import Part
 from ..scene.structure import Joint
 from .actions import Action, Lift
-from .bodies import Body, mechanisms_of, span_of
+from .bodies import Body, level_axes, mechanisms_of, span_of
 from .hands import Hand, hand_for
-from .outcome import Fate, Outcome
+from .outcome import SHOTS_A_SECOND, Fate, Outcome
 from .stage import FRICTION, SLACK, STEP, Link, Stage, Support
 
 LONGEST = 60.0  # seconds
-_STEPS_A_SHOT = 32
+_STEPS_A_SHOT = round(1 / (SHOTS_A_SECOND * STEP))
 _PATIENCE = 10.0  # seconds after which what still moves is reported as moving
 
 
@@ -40,13 +39,12 @@ def what_if(
     scene: Scene,
     action: Action | None = None,
     seconds: float | None = None,
-    density: float = OutputParameters.density,
     friction: float = FRICTION,
 ) -> Outcome:
     """Run for `seconds`, or else for two at least and until all is at rest. No action: does it stand?"""
     _check(scene, action, seconds, friction)
     level = inverse(floor_frame(scene))
-    stage = Stage([one.moved(level) for one in mechanisms_of(scene.bodies, scene.joints)], density, friction)
+    stage = Stage([one.moved(level) for one in mechanisms_of(scene.bodies, scene.joints)], friction)
     with stage.world:
         links = stage.links.items()
         held = _seat(stage, stage.links[action.object] if action else None)
@@ -59,7 +57,7 @@ def what_if(
         fates = [
             _fate(stage, link, level, starts[n], seats[n], resting[n], link.uid in held) for n, link in links
         ]
-    duration = (len(shots) - 1) * _STEPS_A_SHOT * STEP
+    duration = (len(shots) - 1) / SHOTS_A_SECOND
     return Outcome(scene.frame, action, duration, scene.metric, tuple(fates), tuple(shots))
 
 
@@ -96,10 +94,8 @@ def _fate(
 def floor_frame(scene: Scene) -> Array:
     """A frame on the floor below the camera: z up, y the way that the camera looks."""
     up = unit(scene.up)
-    right = scene.camera[:3, 0] if abs(scene.camera[:3, 0] @ up) < 0.9 else scene.camera[:3, 1]
-    right = unit(right - up * (right @ up))
     origin = scene.camera[:3, 3] + up * (_floor_height(scene, up) - scene.camera[:3, 3] @ up)
-    return make_pose(origin, np.column_stack([right, np.cross(up, right), up]))
+    return make_pose(origin, level_axes(up, scene.camera))
 
 
 def _floor_height(scene: Scene, up: Array) -> float:
@@ -155,7 +151,7 @@ def _seat(stage: Stage, acted: Link | None) -> set[int]:
 def _run(
     stage: Stage, hand: Hand, busy: float, seconds: float | None
 ) -> tuple[list[tuple[Part, ...]], dict[int, bool]]:
-    """The parts 30 times a second, and whether each object has come to rest."""
+    """The parts at each shot, and whether each object has come to rest."""
     shots: list[tuple[Part, ...]] = []
     history: list[dict[int, Array]] = []
     time, seen = 0.0, hand(0.0)

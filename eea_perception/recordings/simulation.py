@@ -8,7 +8,6 @@ import numpy as np
 
 from ..errors import InputError
 from ..messages.records import FrameRecord, read_frames
-from ..parameters.outputs import OutputParameters
 from ..physics.actions import Action
 from ..physics.bodies import Body, bodies_of
 from ..physics.outcome import Outcome
@@ -22,11 +21,10 @@ def simulate(
     action: Action | None = None,
     frame: int | None = None,
     seconds: float | None = None,
-    density: float = OutputParameters.density,
     friction: float = FRICTION,
 ) -> Outcome:
     """Rebuild the scene in a folder of results at one frame, by default the last, and act on it."""
-    return what_if(scene_at(out, frame, action and action.object), action, seconds, density, friction)
+    return what_if(scene_at(out, frame, action and action.object), action, seconds, friction)
 
 
 def scene_at(out: str | Path, frame: int | None = None, showing: int | None = None) -> Scene:
