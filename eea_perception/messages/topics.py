@@ -57,10 +57,12 @@ class MarkerTopic:
             self._sheet = Sheet()
         return self._viewers > before
 
-    def show(self, markers: Iterable[Marker], observation: Observation) -> None:
+    def show(self, markers: Iterable[Marker], observation: Observation, time: int | None = None) -> None:
+        """`time` is the image's stamp to the nanosecond, where that is known."""
         self.has_new_viewer()
         if self._viewers:
-            array = wire.marker_array(self._sheet.update(markers), observation.stamp, observation.frame_id)
+            time = time or wire.nanoseconds(observation.stamp)
+            array = wire.marker_array(self._sheet.update(markers), time, observation.frame_id)
             self._outlet.send(self._topic, array)
 
 
@@ -73,12 +75,12 @@ class ModelTopics:
         self._outlet = outlet
         self.markers = MarkerTopic(outlet, MARKERS)
 
-    def publish(self, observation: Observation, insight: Insight) -> None:
-        self.draw(observation, insight)
+    def publish(self, observation: Observation, insight: Insight, time: int | None = None) -> None:
+        self.draw(observation, insight, time)
         self._outlet.send(MODEL, wire.string(encode_observation(observation)))
 
-    def draw(self, observation: Observation, insight: Insight) -> None:
-        self.markers.show(model_markers(observation, insight), observation)
+    def draw(self, observation: Observation, insight: Insight, time: int | None = None) -> None:
+        self.markers.show(model_markers(observation, insight), observation, time)
 
 
 class StructureTopics:
@@ -96,9 +98,7 @@ class StructureTopics:
     def publish(self, observation: Observation, structure: Structure, events: Iterable[Event]) -> None:
         send, stamp, frame_id = self._outlet.send, observation.stamp, observation.frame_id
         # State goes first, so that whoever reacts to an event finds it up to date.
-        lifted = any(thing.state == "lifted" for thing in structure.objects)
-        if self._changed(LIFTED, lifted):
-            send(LIFTED, wire.boolean(lifted))
+        self.publish_lifted(any(thing.state == "lifted" for thing in structure.objects))
         send(STRUCTURE, wire.string(structure_line(observation, structure)))
         if frames := {f"{OBJECT_FRAME}{o.id}": o.pose for o in structure.objects if o.state != "lost"}:
             send(TF, wire.transforms(frames, stamp, frame_id))
@@ -108,6 +108,10 @@ class StructureTopics:
             send(TF_STATIC, wire.transforms({SCENE_FRAME: scene_pose(observation)}, stamp, frame_id))
         self.draw(observation, structure)
         self._publish_urdf(observation, structure)
+
+    def publish_lifted(self, lifted: bool) -> None:
+        if self._changed(LIFTED, lifted):
+            self._outlet.send(LIFTED, wire.boolean(lifted))
 
     def draw(self, observation: Observation, structure: Structure) -> None:
         self.markers.show(self._drawing.draw(observation, structure), observation)

@@ -26,12 +26,13 @@ _Point, _Vector3, _Quaternion = _TYPES["Point"], _TYPES["Vector3"], _TYPES["Quat
 
 
 def nanoseconds(stamp: float) -> int:
-    """To the microsecond: a double holds no more of a stamp in seconds since 1970."""
-    return 1000 * round(1e6 * stamp)
+    """The fraction is scaled on its own, since a double cannot count the nanoseconds since 1970."""
+    seconds, fraction = divmod(stamp, 1)
+    return int(seconds) * 10**9 + round(1e9 * fraction)
 
 
-def _header(stamp: float, frame_id: str) -> Any:
-    return _TYPES["Header"](_TYPES["Time"](*divmod(nanoseconds(stamp), 10**9)), frame_id)
+def _header(time: int, frame_id: str) -> Any:
+    return _TYPES["Header"](_TYPES["Time"](*divmod(time, 10**9)), frame_id)
 
 
 _UNUSED_BY_MARKERS = {
@@ -47,8 +48,9 @@ _UNUSED_BY_MARKERS = {
 }
 
 
-def marker_array(markers: Iterable[Marker], stamp: float, frame_id: str) -> bytes:
-    header = _header(stamp, frame_id)
+def marker_array(markers: Iterable[Marker], time: int, frame_id: str) -> bytes:
+    """`time` is in nanoseconds."""
+    header = _header(time, frame_id)
     return _serialise(MARKERS, [_marker(marker, header) for marker in markers])
 
 
@@ -70,7 +72,7 @@ def _marker(marker: Marker, header: Any) -> Any:
 
 def transforms(poses: Mapping[str, Array], stamp: float, frame_id: str) -> bytes:
     """Each named frame as a child of `frame_id`."""
-    header = _header(stamp, frame_id)
+    header = _header(nanoseconds(stamp), frame_id)
     stamped = [_TYPES["TransformStamped"](header, child, _transform(pose)) for child, pose in poses.items()]
     return _serialise(TRANSFORMS, stamped)
 

@@ -1,8 +1,28 @@
 """Settings of the ROS nodes."""
 
 from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 
 @dataclass(frozen=True)
 class NodeParameters:
-    """The nodes."""
+    """The ROS nodes."""
+
+    reliability: Annotated[
+        Literal["auto", "reliable", "best_effort"],
+        Meta(description="Of the subscriptions to the camera's images. `auto`: as their publisher's."),
+    ] = "auto"
+    silence: Annotated[
+        float, Meta(ge=0.5, le=3600, description="Seconds without input after which a node says so, and why.")
+    ] = 5.0
+    bag: Annotated[str, Meta(description="What `player` publishes: any input that `eea track` takes.")] = ""
+    rate: Annotated[
+        float, Meta(gt=0, le=1000, description="Speed of `player`, as a multiple of the recording's own.")
+    ] = 1.0
+    loop: Annotated[bool, Meta(description="`player` starts again when it reaches the end.")] = False
+    lockstep: Annotated[
+        bool,
+        Meta(description="`player` waits for the modeler, at the start and after each frame, so none is skipped."),
+    ] = True
