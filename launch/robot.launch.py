@@ -1,0 +1,21 @@
+"""On a robot: ros2 launch eea_perception robot.launch.py left:=TOPIC right:=TOPIC"""
+
+from eea_perception.ros.launching import THREE_NODES, describe, is_set, node, parameters
+
+ARGUMENTS = {
+    "left": ("", "Topic of the left images. Empty: as in params, else /stereo/left/image_raw"),
+    "right": ("", "Topic of the right images, or none for one camera. Empty: the partner of the left"),
+    "left_info": ("", "Topic of the left camera_info. Empty: the one beside the images"),
+    "right_info": ("", "Topic of the right camera_info, likewise"),
+    "separate": ("false", "Give each node a process of its own, at the cost of copying the images"),
+}
+
+
+def nodes(context):
+    values = parameters(context, "left", "right", "left_info", "right_info")
+    executables = THREE_NODES if is_set(context, "separate") else ["pipeline"]
+    return [node(executable, values, respawn=True) for executable in executables]
+
+
+def generate_launch_description():
+    return describe(ARGUMENTS, nodes)
