@@ -45,7 +45,7 @@ class PartRecord(Posed, frozen=True):
 
 
 class ObjectRecord(Posed, frozen=True):
-    """Parts that are taken to belong together. Its pose is that of a frame fixed in it at its first centroid."""
+    """Parts that are taken to belong together. Its pose is a frame fixed in it at its first centroid."""
 
     id: int
     parts: tuple[int, ...]
@@ -192,8 +192,9 @@ def _part_record(tracked: TrackedPart) -> PartRecord:
 
 
 def _object_record(thing: Object) -> ObjectRecord:
-    told = (thing.id, thing.parts, thing.target, thing.rigid, thing.on, thing.state)
-    return ObjectRecord(*_placed(thing.pose), *told, round(thing.height, 6), round(thing.fit, 4), thing.name)
+    placed, told = _placed(thing.pose), (thing.id, thing.parts, thing.target, thing.rigid, thing.on)
+    height, fit = round(thing.height, 6), round(thing.fit, 4)
+    return ObjectRecord(*placed + told, state=thing.state, height=height, fit=fit, name=thing.name)
 
 
 def _scene_fields(observation: Observation, structure: Structure) -> dict[str, Any]:

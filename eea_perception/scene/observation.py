@@ -82,6 +82,7 @@ class Observation:
     groups: tuple[Group, ...]
     pixels: int = 0
     light: Light | None = None
+    shaken: bool = False  # the whole picture has shifted, so the camera moved, and no TF says how
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,4 +1,4 @@
-"""JSON Schemas of the records. After a change to those, `python -m eea_perception.messages.schemas` renews them."""
+"""JSON Schemas of the records. `python -m eea_perception.messages.schemas` writes them anew."""
 
 from pathlib import Path
 

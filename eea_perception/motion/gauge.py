@@ -1,0 +1,106 @@
+"""How far a thing has moved, beside how far it could seem to have."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from ..parameters.motion import MotionParameters
+from ..scene.observation import Setting
+from ..scene.structure import Vector
+from .form import Form
+from .vectors import ZERO, Rows, Triple, dot, minus, origin, plus, split, variance
+from .viewpoint import Viewpoint
+
+SIGMAS = 5.0
+SHARE_OF_RADIUS = 0.03  # the least motion that counts, for a large thing
+# As shares of the range, with two cameras and with one: the least motion that counts, and how far a wrong
+# shape or a covered edge can push a thing along the line of sight without any sign in the covariance.
+SHARE_OF_RANGE = {True: 0.004, False: 0.012}
+DEPTH_BIAS = {True: 0.012, False: 0.06}
+# The slope that a level path may seem to have, by where up came from. "level" guesses the camera's pitch.
+SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "level": 0.85}
+SCATTER_FRAMES = 30
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reading:
+    """One sight of a thing. `position` is its centre, less the jumps that were not its own motion."""
+
+    stamp: float
+    position: Vector
+    pose: Rows
+    covariance: Rows
+    visible: float
+    view: Viewpoint
+    unseen: float  # seconds since the sight before
+
+
+@dataclass(slots=True)
+class Shift:
+    """A displacement up and across, each with the least that counts as motion."""
+
+    rise: float
+    across: float
+    rise_limit: float
+    across_limit: float
+    rise_noise: float
+    across_noise: float
+    slack: float  # what the camera's motion adds to the limits
+
+    @property
+    def size(self) -> float:
+        """In limits."""
+        return max(abs(self.rise) / self.rise_limit, self.across / self.across_limit)
+
+
+class Gauge:
+    """Measures one thing's displacements. Noise is the larger of the stated one and the scatter at rest."""
+
+    def __init__(self, parameters: MotionParameters) -> None:
+        self.parameters = parameters
+        self.scatter: Rows = (ZERO, ZERO, ZERO)
+        self.scatter_count = 0
+
+    def aim(self, form: Form, centre: Triple, view: Viewpoint, setting: Setting) -> None:
+        """Take this frame's geometry."""
+        self.form, self.setting, self.centre = form, setting, centre
+        self.up: Vector = setting.up.tolist()
+        self.range, self.ray = split(minus(centre, origin(view.pose)))
+        self.slope = SLOPES[setting.up_source]
+        self.bias = DEPTH_BIAS[setting.metric] * self.range
+        least = self.parameters.lift_height if setting.metric else 1e-9
+        self.floor = max(least, SHARE_OF_RADIUS * form.radius, SHARE_OF_RANGE[setting.metric] * self.range)
+
+    def shift(self, start: Reading, end: Reading) -> Shift:
+        step = minus(end.position, start.position)
+        rise = dot(step, self.up)
+        across, heading = split(plus(step, self.up, -rise))
+        rise_noise, across_noise = self.noise(start, end, self.up), self.noise(start, end, heading)
+        slack = end.view.slack(start.view, self.range, self.parameters)
+        rise_limit = max(self.floor, SIGMAS * rise_noise) + slack
+        across_limit = max(self.floor, SIGMAS * across_noise) + slack
+        return Shift(rise, across, rise_limit, across_limit, rise_noise, across_noise, slack)
+
+    def noise(self, start: Reading, end: Reading, direction: Triple) -> float:
+        """The standard deviation of a displacement along a direction."""
+        stated = variance(start.covariance, direction) + variance(end.covariance, direction)
+        bias = self.bias * dot(self.ray, direction) / SIGMAS
+        return math.sqrt(max(stated, 2 * variance(self.scatter, direction)) + bias * bias)
+
+    def clearance(self, start: Reading, end: Reading, up: Triple | None = None) -> float:
+        """How far its lowest point has risen. A thing that tips or swings raises only its centre."""
+        up = up or self.up
+        down = minus(ZERO, up)
+        sunk = self.form.reach(end.pose, down) - self.form.reach(start.pose, down)
+        return dot(minus(end.position, start.position), up) - sunk
+
+    def learn(self, first: Reading, second: Reading, third: Reading) -> None:
+        """Take in three sights at rest. Their second difference is blind to a slow, steady motion."""
+        x, y, z = plus(plus(first.position, third.position), second.position, -2)
+        self.scatter_count = min(self.scatter_count + 1, SCATTER_FRAMES)
+        keep, new = 1 - 1 / self.scatter_count, 1 / (6 * self.scatter_count)
+        self.scatter = [
+            (keep * a + new * w * x, keep * b + new * w * y, keep * c + new * w * z)
+            for (a, b, c), w in zip(self.scatter, (x, y, z), strict=True)
+        ]

@@ -1,0 +1,121 @@
+"""Observations in; structure and events out."""
+
+from __future__ import annotations
+
+from ..parameters.motion import MotionParameters
+from ..scene.observation import Observation
+from ..scene.structure import Event, Structure
+from .history import Finding
+from .links import Link
+from .objects import Assembly
+from .track import Track
+from .viewpoint import Viewpoint
+
+GAP_SECONDS, GAP_FRAMES = 0.5, 5  # a pause in the frames that is longer than both is a gap
+
+Found = list[tuple[Finding, tuple[Track, ...]]]
+
+
+class MotionInference:
+    """Judges each frame from it and the earlier ones alone."""
+
+    def __init__(self, parameters: MotionParameters | None = None) -> None:
+        self.parameters = parameters or MotionParameters()
+        self.last: Observation | None = None
+        self.structure = Structure()
+
+    def update(self, observation: Observation) -> tuple[Structure, tuple[Event, ...]]:
+        last = self.last
+        if not last or observation.stamp < last.stamp or _era(observation) != _era(last):
+            self._start(observation)
+            gap = False
+        elif observation.stamp == last.stamp:
+            return self.structure, ()
+        else:
+            gap = self._advance(observation, observation.stamp - last.stamp)
+        self.last = observation
+
+        found = self._follow_groups(observation, gap)
+        self._survey()
+        found += self._test_links(observation.shaken or gap)
+        self.structure, events = self.assembly.update(observation, self.tracks, self.links.values(), found)
+        return self.structure, events
+
+    def _start(self, observation: Observation) -> None:
+        self.tracks: dict[int, Track] = {}
+        self.links: dict[frozenset[int], Link] = {}
+        self.assembly = Assembly()
+        self.view = Viewpoint(observation.camera_pose.tolist())
+        self.period: float | None = None
+
+    def _advance(self, observation: Observation, seconds: float) -> bool:
+        """Move the clock and the camera on. Returns whether frames are missing."""
+        self.view = self.view.then(observation.camera_pose.tolist(), seconds)
+        period = self.period or seconds
+        self.period = period + 0.3 * (min(seconds, 2 * GAP_FRAMES * period) - period)
+        return seconds > max(GAP_SECONDS, GAP_FRAMES * period)
+
+    def _follow_groups(self, observation: Observation, gap: bool) -> Found:
+        tracks, groups = self.tracks, {group.id: group for group in observation.groups if group.parts}
+        found: Found = []
+        for number in tracks.keys() - groups.keys():
+            gone = tracks.pop(number)
+            found += [(finding, (gone,)) for finding in gone.lose()]
+        pieces = [g for g in groups.values() if g.id not in tracks and g.split_from in tracks]
+        wholes: dict[int | None, Track] = {
+            n: tracks[n] for n in tracks if any(g.split_from == n for g in pieces)
+        }
+        for number, group in groups.items():
+            whole = wholes.get(number if number in tracks else group.split_from)
+            if number in tracks and not whole:
+                track = tracks[number]
+                found += [(finding, (track,)) for finding in track.update(group, observation, self.view, gap)]
+                continue
+            track = tracks[number] = Track(group, observation, self.view, tracks, self.parameters)
+            if whole:
+                track.take_over(whole)
+            elif not track.lost:
+                evidence: dict[str, float | str] = {"visible": group.visible, "fit": group.fit}
+                found.append((Finding("appear", observation.stamp, evidence), (track,)))
+        self._drop_stale_links()
+        for piece in pieces:
+            whole = wholes[piece.split_from]
+            pair = tracks[whole.id], tracks[piece.id]
+            link = self.links[frozenset((whole.id, piece.id))] = Link(*pair)
+            link.separate()
+            found.append((Finding("separate", whole.left_home, {"sign": "parts disagree"}), pair))
+        return found
+
+    def _drop_stale_links(self) -> None:
+        for key, link in list(self.links.items()):
+            if link.state == "parted" or any(t.lost or self.tracks.get(t.id) is not t for t in link.tracks):
+                link.tracks[1].hinged = False
+                del self.links[key]
+
+    def _survey(self) -> None:
+        """Find what touches and bears each thing that is new, reshaped or newly at rest."""
+        for track in self.tracks.values():
+            below = track.phases.on
+            if isinstance(below, int) and (below not in self.tracks or self.tracks[below].lost):
+                track.unsurveyed = True
+            if not track.unsurveyed or track.lost:
+                continue
+            track.unsurveyed = False
+            track.phases.survey()
+            for other in self.tracks.values():
+                if track.touches(other, track.gauge.floor):
+                    other.phases.survey()
+                    self.links.setdefault(frozenset((track.id, other.id)), Link(track, other))
+
+    def _test_links(self, interrupted: bool) -> Found:
+        found: Found = []
+        for link in self.links.values():
+            if interrupted:
+                link.restart()
+            elif finding := link.update():
+                found.append((finding, link.tracks))
+        return found
+
+
+def _era(observation: Observation) -> tuple[int, str]:
+    return observation.epoch, observation.frame_id

@@ -1,0 +1,134 @@
+"""What motion shows of two groups that touch: they move as one, or apart, or about a joint."""
+
+from __future__ import annotations
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from ..scene.geometry import Array, inverse, transform
+from ..scene.structure import Joint
+from .history import Finding
+from .joints import Fit, fit_joint
+from .track import Track
+from .vectors import Rows
+
+FRAMES = 3
+AGREEMENT = 0.3  # change in the distances between them, as a share of their travel, at most
+PROOF = 2.5  # tolerances of travel together that show them to be rigid
+POSES = 48  # kept for the fit of a joint
+
+
+class Link:
+    """`together` makes them one object, so that one lift is told once; `rigid` takes more travel."""
+
+    def __init__(self, first: Track, second: Track) -> None:
+        self.tracks = first, second
+        self.state: Literal["touching", "together", "rigid", "apart", "parted"] = "touching"
+        self.strained = 0
+        self.poses: list[Array] = []  # of the second in the frame of the first
+        self.fit: Fit | None = None
+        self.told_joint = False
+        self.restart()
+
+    def restart(self) -> None:
+        """Measure from where they are now."""
+        self.starts = [track.now for track in self.tracks]
+
+    @property
+    def joined(self) -> bool:
+        return self.state in ("together", "rigid")
+
+    @property
+    def tolerance(self) -> float:
+        return max(track.tolerance for track in self.tracks)
+
+    @property
+    def joint(self) -> Joint | None:
+        if not self.fit:
+            return None
+        frame, (base, arm) = self._base_frame(), self.tracks
+        axis, point = frame[:3, :3] @ self.fit.axis, transform(frame, self.fit.point)
+        return Joint(self.fit.type, (base.id, arm.id), tuple(axis.tolist()), tuple(point.tolist()))
+
+    def update(self) -> Finding | None:
+        first, second = self.tracks
+        if not (first.seen and second.seen and (first.moving or second.moving)):
+            return None
+        return self._seek_joint() if self.state == "apart" else self._compare()
+
+    def separate(self) -> None:
+        """From now on look for a joint, with the one that moves less as its base."""
+        self.state = "apart"
+        travels = [_travel(track, track.phases.home.pose) for track in self.tracks]
+        if travels[0] > travels[1]:
+            self.tracks = self.tracks[1], self.tracks[0]
+
+    def _compare(self) -> Finding | None:
+        """Distances between landmarks do not depend on turns that cannot be seen."""
+        tolerance, pairs = self.tolerance, list(zip(self.tracks, self.starts, strict=True))
+        (these, those), (these_then, those_then) = zip(
+            *((t.form.landmarks_at(t.now.pose), t.form.landmarks_at(start.pose)) for t, start in pairs),
+            strict=True,
+        )
+        strain = max(
+            abs(math.dist(a, b) - math.dist(a_then, b_then))
+            for a, a_then in zip(these, these_then, strict=True)
+            for b, b_then in zip(those, those_then, strict=True)
+        )
+        least, most = sorted(_travel(track, start.pose) for track, start in pairs)
+        left_behind = not self.joined and most > 2 * tolerance and least < 0.1 * most
+        self.strained = self.strained + 1 if strain > 1.5 * tolerance or left_behind else 0
+        evidence: dict[str, float | str] = {"travel": most, "strain": strain, "limit": tolerance}
+        if self.strained >= FRAMES:
+            self.separate()
+            return Finding("separate", self.tracks[1].left_home, evidence)
+        if self.state != "rigid" and least > tolerance / 2 and strain < AGREEMENT * least:
+            if any(track.state in ("lifted", "sliding") for track in self.tracks) and least > most / 2:
+                self.state = "together"
+            if least > PROOF * tolerance:
+                self.state = "rigid"
+        return None
+
+    def _base_frame(self) -> Array:
+        """While the base rests, its resting pose: free of noise and of turns that cannot be seen."""
+        base = self.tracks[0]
+        return np.array(base.now.pose if base.moving else base.phases.home.pose)
+
+    def _seek_joint(self) -> Finding | None:
+        (base, arm), tolerance = self.tracks, self.tolerance
+        pose, landmarks = inverse(self._base_frame()) @ arm.group.pose, np.array(arm.form.landmarks)
+        if self.poses and np.abs(transform(pose - self.poses[-1], landmarks)).max() < tolerance / 2:
+            return None
+        if not arm.touches(base, 1.5 * tolerance):
+            self.state, self.fit, arm.hinged = "parted", None, False
+            return None
+        if len(self.poses) >= POSES:
+            del self.poses[1::2]
+        self.poses.append(pose)
+        if len(self.poses) < 2 * FRAMES - 1:
+            return None
+        poses = np.array(self.poses)
+        fit = fit_joint(landmarks @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3], tolerance)
+        self.fit = fit if fit and self._plausible(fit) else None
+        arm.hinged = bool(self.fit and self.fit.type == "revolute")
+        if not self.fit or self.told_joint:
+            return None
+        self.told_joint = True
+        evidence = {"extent": self.fit.extent, "residual": self.fit.residual}
+        return Finding("joint", arm.left_home, {"kind": self.fit.type, **evidence})
+
+    def _plausible(self, fit: Fit) -> bool:
+        """A hinge's axis passes through both things. A thing lifted off the ground is on no slider."""
+        if fit.type == "prismatic":
+            return self.tracks[1].phases.left != "ground"
+        along = np.linspace(-1, 1, 21)[:, None] * self.tracks[1].form.radius
+        axis = transform(self._base_frame(), fit.point + along * fit.axis)
+        gaps = [min(tracked.part.distance(axis).min() for tracked in t.group.parts) for t in self.tracks]
+        return max(gaps) < self.tolerance + 0.25 * min(track.form.radius for track in self.tracks)
+
+
+def _travel(track: Track, start: Rows) -> float:
+    """How far its landmarks have gone from a pose, at most."""
+    return max(map(math.dist, track.form.landmarks_at(track.now.pose), track.form.landmarks_at(start)))

@@ -1,0 +1,210 @@
+"""All that is known of one group."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..parameters.motion import MotionParameters
+from ..scene.geometry import Array, inverse, make_pose
+from ..scene.observation import Group, Observation
+from ..scene.structure import State, Vector
+from .changes import TURN, Growing, Turning
+from .contact import Solid, stands_on, touch
+from .form import Form
+from .gauge import Gauge, Reading
+from .history import Finding
+from .phases import Bearer, Phases
+from .rigidity import Rigidity
+from .vectors import ZERO, Rows, angle_between, carried, dot, minus, plus
+from .viewpoint import Viewpoint
+
+
+class Track:
+    """`others` is the live mapping of all tracks, in which it looks for what it stands on."""
+
+    def __init__(
+        self,
+        group: Group,
+        observation: Observation,
+        view: Viewpoint,
+        others: Mapping[int, Track],
+        parameters: MotionParameters,
+    ) -> None:
+        self.id, self.others = group.id, others
+        self.group, self.form, self.gauge = group, Form(group), Gauge(parameters)
+        self.first_volume = self.form.volume  # ranks it within an object, whatever shape it gets later
+        self.offset: Vector = ZERO  # keeps the position smooth where a better shape moves the centre
+        self.stamp = observation.stamp
+        self._solids: list[Solid] = []
+        self.now = self._read(group, observation, view)
+        self.phases = Phases(self.now, self.gauge, self.bearer)
+        self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
+        self.lost = group.presence == "lost"
+        self.hinged = False  # it swings about another thing, so its motion is no lift or slide
+        self.unsurveyed = True  # what it touches and stands on has yet to be found
+
+    @property
+    def state(self) -> State:
+        return "lost" if self.lost else self.phases.state
+
+    @property
+    def seen(self) -> bool:
+        return self.group.presence == "seen"
+
+    @property
+    def moving(self) -> bool:
+        return self.phases.moving or self.turning.angle > TURN / 3
+
+    @property
+    def rigid(self) -> bool:
+        return self.rigidity.holds(self.form)
+
+    @property
+    def tolerance(self) -> float:
+        """The least displacement that counts, in any direction."""
+        return max(self.gauge.floor, self.phases.shift.rise_limit, self.phases.shift.across_limit)
+
+    @property
+    def solids(self) -> list[Solid]:
+        self._solids = self._solids or [Solid(tracked.part) for tracked in self.group.parts]
+        return self._solids
+
+    def update(self, group: Group, observation: Observation, view: Viewpoint, gap: bool) -> list[Finding]:
+        """Take the group as it is now. After a `gap` in the frames nothing is known of how it got there."""
+        if group.presence != "seen":
+            self.group = group
+            return self.lose() if group.presence == "lost" else []
+        before, home = self.now, self.phases.home
+        if not self.form.describes(group):
+            self._revise(group)
+        self.now = now = self._read(group, observation, view)
+        if self.lost:
+            self.lost = False
+            self._restart("unknown")
+            return [Finding("found", now.stamp, {"unseen": now.unseen, "visible": now.visible})]
+        if observation.shaken or gap:
+            self._resume(before, observation.shaken)
+            return []
+        found = [
+            self.phases.update(now, self._weigh() or self.hinged),
+            self.turning.update(now, group, self.form),
+        ]
+        found.append(self.growing.update(now, group, self.gauge))
+        self.unsurveyed |= self.phases.home is not home and self.phases.sights == 1
+        return [finding for finding in found if finding]
+
+    def lose(self) -> list[Finding]:
+        if self.lost:
+            return []
+        self.lost = True
+        return [Finding("lost", self.stamp, {"state": self.phases.state, "visible": self.now.visible})]
+
+    def take_over(self, whole: Track) -> None:
+        """Carry on as a piece of a group that has split, from where it lay when the whole last rested."""
+        past = whole.phases
+        pose = _pose_at_rest(self.group, whole.form, np.array(past.home.pose)).tolist()
+        home = replace(past.home, pose=pose, position=carried(pose, self.form.centre), stamp=whole.left_home)
+        stayed = self.gauge.shift(home, self.now).size < 1
+        phases = self.phases
+        phases.begin(
+            "resting" if stayed and (self.id != whole.id or past.state != "lifted") else past.state, home
+        )
+        phases.on, phases.left, phases.peak, phases.sights = past.on, past.left, past.peak, past.sights
+        phases.borne |= past.borne
+        if phases.state == "sliding":
+            phases.stride.since = self.now
+        phases.history.add(self.now)
+
+    @property
+    def left_home(self) -> float:
+        """When its present motion began."""
+        home = self.phases.home
+        return self.phases.history.onset(lambda reading: math.dist(reading.position, home.position))
+
+    def near(self, other: Track, tolerance: float) -> bool:
+        apart = math.dist(self.gauge.centre, other.gauge.centre) - self.form.radius - other.form.radius
+        return apart < tolerance and other is not self and not other.lost
+
+    def touches(self, other: Track, tolerance: float) -> bool:
+        return self.near(other, tolerance) and touch(self.solids, other.solids, tolerance)
+
+    def bearer(self) -> Bearer:
+        """What is directly under it now."""
+        gauge, support = self.gauge, self.gauge.setting.support
+        tolerance = gauge.shift(self.now, self.now).rise_limit + self.phases.shift.slack
+        for other in self.others.values():
+            if self.near(other, tolerance) and self._stands_on(other, tolerance):
+                return other.id
+        if support is None:
+            return None
+        gap = self._lowest(support.normal.tolist()) - support.offset
+        return "ground" if gap < 1.5 * tolerance + 2 * support.std else None
+
+    def _stands_on(self, other: Track, tolerance: float) -> bool:
+        up = self.gauge.up
+        above = self._lowest(up) > other._lowest(up) + tolerance / 2
+        held = other.state in ("lifted", "falling") and self.state == "lifted"
+        return above and not held and stands_on(self.solids, other.solids, up, tolerance)
+
+    def _lowest(self, up: Vector) -> float:
+        return dot(self.gauge.centre, up) - self.form.reach(self.now.pose, minus(ZERO, up))
+
+    def _read(self, group: Group, observation: Observation, view: Viewpoint) -> Reading:
+        pose: Rows = group.pose.tolist()
+        centre, stamp = carried(pose, self.form.centre), observation.stamp
+        self.gauge.aim(self.form, centre, view, observation.setting)
+        self.group, self.stamp, unseen = group, stamp, stamp - self.stamp
+        self._solids = []
+        covariance = group.covariance[:3, :3].tolist()
+        return Reading(stamp, plus(centre, self.offset), pose, covariance, group.visible, view, unseen)
+
+    def _revise(self, group: Group) -> None:
+        old, new, pose = self.form, Form(group), group.pose.tolist()
+        self.offset = plus(self.offset, minus(carried(pose, old.centre), carried(pose, new.centre)))
+        self.rigidity.revise(old, new)
+        if len(new.axes) != len(old.axes):  # turns that were unseen have drifted
+            self.turning = Turning(replace(self.now, pose=pose))
+        self.form, self.unsurveyed = new, True
+
+    def _weigh(self) -> bool:
+        """Gather evidence of rigidity while it moves. Returns whether its parts disagree."""
+        undecided = len(self.form.parts) > 1 and self.phases.state == "resting"
+        if self.moving and (undecided or not self.rigid):
+            home, gauge = self.phases.home, self.gauge
+            shift = gauge.shift(home, self.now)
+            limit = shift.rise_limit if abs(shift.rise) > shift.across else shift.across_limit
+            return self.rigidity.weigh(self.group, home, limit)
+        return False
+
+    def _resume(self, before: Reading, shaken: bool) -> None:
+        """Go on from here, and tell nothing of a displacement that was the camera's or fell in a gap."""
+        phases = self.phases
+        if phases.state == "lifted":
+            if shaken:
+                self.offset = plus(self.offset, minus(before.position, self.now.position))
+            self.turning = Turning(self.now)
+        elif shaken:
+            self._restart("unknown" if phases.state == "unknown" else "resting")
+            self.unsurveyed = False  # the support plane is out of date
+        else:
+            self._restart("unknown" if self.gauge.shift(before, self.now).size > 1 else phases.state)
+
+    def _restart(self, state: State) -> None:
+        self.phases.begin(state, self.now)
+        self.turning, self.growing, self.unsurveyed = Turning(self.now), Growing(), True
+
+
+def _pose_at_rest(piece: Group, whole: Form, home: Array) -> Array:
+    """The pose of a piece before it left, judged by its largest part that has kept its shape."""
+    for tracked in sorted(piece.parts, key=lambda tracked: -tracked.part.volume):
+        now, old = tracked.part, whole.parts.get(tracked.id)
+        if old and old.shape is now.shape and np.allclose(old.size, now.size, rtol=0.15, atol=0):
+            then = home @ old.pose
+            if angle_between(then.tolist(), now.pose.tolist()) > 1:  # the same solid, with its axes renamed
+                then = make_pose(then[:3, 3], now.rotation)
+            return then @ inverse(now.pose) @ piece.pose
+    return piece.pose
