@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -17,6 +16,7 @@ from ..parameters import Parameters
 from ..scene.geometry import Array, make_pose
 from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
 from .rig import Rig, StereoPair
+from .topics import says_rectified
 from .transforms import TransformHistory, frame_name
 
 Anchor = Literal["world", "driver", "camera"]
@@ -36,10 +36,6 @@ class Viewpoint:
     frame_id: str
     pose: Array | None  # the fixed frame from the physical left camera; None without TF
     anchor: Anchor
-
-
-def says_rectified(topic: str) -> bool:
-    return bool(re.search(r"(?<![a-z])rect(ified)?(?![a-z])", topic.lower()))
 
 
 class Assembler:

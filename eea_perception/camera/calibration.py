@@ -15,7 +15,7 @@ from ..scene.geometry import Array, make_pose
 from .rig import Camera, Rig, pinhole_rig
 
 SIDES = ("left", "right")
-PLAUSIBLE_BASELINES = (0.003, 2.0)  # metres
+PLAUSIBLE_BASELINES = (0.003, 5.0)  # metres
 _OFF_CENTRE = 0.2  # of the image's size: a principal point binned twice is off by 0.25
 _POLYNOMIAL = ("plumb_bob", "rational_polynomial", "radtan", "radial-tangential", "none", "")
 _EQUIDISTANT = ("equidistant", "fisheye", "equi")

@@ -109,6 +109,8 @@ def _pixels(message: Any) -> tuple[Array, int | None]:
         return _unpack(message)
     # The format is "ORIGINAL ENCODING; CODEC compressed ENCODING IN THE FILE", or only the codec.
     original, _, stored = message.format.lower().partition(";")
+    if "compresseddepth" in stored:
+        raise InputError("the images hold depth, not a picture: use the camera's colour or grey topic")
     pixels = decompress(message.data)
     if pixels.shape[2] == 1:
         return pixels, _LAYOUTS[original].to_bgr if original.startswith(

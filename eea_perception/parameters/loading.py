@@ -24,7 +24,7 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "
 def load_parameters(file: str | Path | None = None, overrides: Mapping[str, Any] | None = None) -> Parameters:
     """The defaults, then the file, then the overrides. A value may be given as the text that a user types."""
     values = _file_values(Path(file)) if file else {}
-    values |= {name: _checked(name, value) for name, value in (overrides or {}).items()}
+    values |= {name: _checked(name, value) for name, value in (overrides or {}).items() if _is_ours(name)}
     parameters = Parameters(**values)
     _check_vectors(parameters.up, parameters.workspace)
     return parameters
@@ -67,7 +67,7 @@ def _file_values(path: Path) -> dict[str, Any]:
     shared: dict[str, Any] = {}
     own: dict[str, Any] = {}
     for node, name, text in _entries(document, ""):
-        if name.split(".")[0] in _OF_EVERY_NODE:
+        if not _is_ours(name):
             continue
         try:
             value = _checked(name, text)
@@ -87,6 +87,10 @@ def _entries(tree: dict[str, Any], node: str) -> Iterator[tuple[str, str, Any]]:
             yield from _entries(value, str(key))
         else:
             yield node, str(key), value
+
+
+def _is_ours(name: str) -> bool:
+    return name.split(".")[0] not in _OF_EVERY_NODE
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -24,9 +24,9 @@ _PREAMBLE = """# Parameters
 eea track my_bag -o out --params my_robot.yaml -p target:=red -p up:=0,-1,0
 ```
 
-An option or `-p` wins over the file, which is flat (`target: red`), or a ROS 2 parameter file with
-`ros__parameters` under `/**` or under node names. A list of one needs no brackets. Put quotes round
-`"#rrggbb"`, which YAML takes for a comment. A name that is not below is refused, with the nearest one that is.
+Options win over the file, which is flat (`target: red`), or a ROS 2 parameter file with
+`ros__parameters` under `/**` or under node names. A list of one needs no brackets. Quote
+`"#rrggbb"`, which YAML takes for a comment. An unknown name is refused, with the nearest known one.
 """
 
 

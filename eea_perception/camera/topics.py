@@ -1,0 +1,70 @@
+"""What the names of camera topics say."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..errors import InputError
+
+# Left and right, as whole words; the surest first.
+_SIDES = (
+    ("left", "right"),
+    ("Left", "Right"),
+    ("infra1", "infra2"),
+    ("fisheye1", "fisheye2"),
+    ("cam0", "cam1"),
+    ("l", "r"),
+)
+_FORM_WORDS = {
+    "image",
+    "raw",
+    "rect",
+    "rectified",
+    "color",
+    "colour",
+    "rgb",
+    "mono",
+    "gray",
+    "grey",
+    "compressed",
+}
+
+
+def words_of(topic: str) -> list[str]:
+    return re.findall("[a-z0-9]+", topic.lower())
+
+
+def says_rectified(topic: str) -> bool:
+    return not {"rect", "rectified"}.isdisjoint(words_of(topic))
+
+
+def camera_of(topic: str) -> tuple[str, ...]:
+    """What the raw, rectified, colour and compressed topics of one camera share with its camera_info."""
+    return tuple(word for word in words_of(topic.removesuffix("camera_info")) if word not in _FORM_WORDS)
+
+
+def partner_of(left: str) -> str | None:
+    """The right topic that goes with a left one, if the name shows a side."""
+    for one, other in _SIDES:
+        right, found = re.subn(f"(?<![a-zA-Z0-9]){one}(?![a-z0-9])", other, left)
+        if found:
+            return right
+    return None
+
+
+def info_topic_of(image: str) -> str:
+    """Where ROS convention puts the camera_info of these images."""
+    return re.sub("[^/]*$", "camera_info", image.removesuffix("/compressed"), count=1)
+
+
+def mask_sources(targets: Sequence[str]) -> tuple[str, ...]:
+    """What follows `mask:`: nothing, the left source, or the left and the right after a comma."""
+    named = {
+        rest.strip()
+        for kind, _, rest in (t.partition(":") for t in targets)
+        if kind.strip().lower() == "mask"
+    }
+    if len(named) > 1:
+        raise InputError("only one mask: target can be used; for two cameras write mask:LEFT,RIGHT")
+    return tuple(source.strip() for text in named for source in text.split(",", 1) if source.strip())

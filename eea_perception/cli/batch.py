@@ -1,0 +1,235 @@
+"""Many recordings into one table of lifts, in this process, in several, or on a Dask cluster."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import Counter, deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+import click
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..parameters import Parameters
+from ..perception import Perception
+from ..recordings.out_folder import (
+    FRAMES,
+    LIFTS,
+    RUNS,
+    check_free,
+    clear,
+    results_in,
+    run_folders,
+    write_table,
+)
+from ..recordings.summary import Summary, read_summary, write_lifts
+from ..recordings.tracking import plain_parameters, track_recording
+
+_COLUMNS = ("input", "status", "share_tracked", "lifts", "error", "frames", "dropped", "warnings", "folder")
+Outcome = Summary | str  # or why there is none
+Finishing = Generator[tuple["Job", Outcome], None, None]
+_CONNECT_SECONDS = 10
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    recording: Path
+    out: Path
+    parameters: Parameters
+    resume: bool = False
+    overwrite: bool = False
+
+    def finished(self) -> Summary | None:
+        """What an earlier run of this very job left, if it may be kept."""
+        earlier = read_summary(self.out) if self.resume else None
+        return earlier if earlier and earlier.status == "done" and not self._differences(earlier) else None
+
+    def run(self, progress: bool = False) -> Summary:
+        if summary := self.finished():
+            return summary
+        earlier = read_summary(self.out) if self.resume else None
+        if earlier and not self.overwrite and (differences := self._differences(earlier)):
+            raise InputError(
+                f"{self.out} was tracked with another {differences}: choose another folder, or add "
+                "--overwrite"
+            )
+        return track_recording(
+            self.recording, self.out, self.parameters, self.overwrite or bool(earlier), progress
+        )
+
+    def attempt(self) -> Outcome:
+        """One bad input must not stop the rest, whatever is wrong with it."""
+        try:
+            return self.run()
+        except Exception as error:
+            return (
+                str(error) if isinstance(error, InputError | OSError) else f"{type(error).__name__}: {error}"
+            )
+
+    def _differences(self, earlier: Summary) -> str:
+        names = [
+            name
+            for name, value in plain_parameters(self.parameters).items()
+            if earlier.parameters.get(name, value) != value
+        ]
+        return ", ".join(["input"] * (Path(earlier.input).resolve() != self.recording.resolve()) + names)
+
+
+def is_batch(out: Path) -> bool:
+    return (out / RUNS).exists()
+
+
+def plan(
+    inputs: Sequence[Path], out: Path, parameters: Parameters, resume: bool, overwrite: bool
+) -> list[Job]:
+    """A job and a folder for each input. On resuming, earlier runs keep their folders and rows."""
+    check_free(out, overwrite or (resume and not (out / FRAMES).exists()))
+    jobs: dict[Path, Job] = {}  # by the input's real path, so that one named twice is tracked once
+    wanted = {path.resolve(): path.absolute() for path in inputs}
+    for folder in sorted(run_folders(out)) if resume else ():
+        if earlier := read_summary(folder):
+            job = Job(Path(earlier.input), folder.absolute(), parameters, resume, overwrite)
+            if job.recording.resolve() in wanted or job.finished():
+                jobs[job.recording.resolve()] = job
+    taken = {
+        RUNS,
+        LIFTS,
+        "urdf",
+        *(folder.name.lower() for folder in run_folders(out) if resume and results_in(folder)),
+    }
+    stems = Counter(path.stem for path in wanted.values())
+    for real, path in wanted.items():
+        if real not in jobs:
+            stem = path.stem if stems[path.stem] == 1 else f"{path.parent.name}_{path.stem}"
+            stem = stem.lstrip(".") or real.name
+            names = chain([stem], (f"{stem}_{number}" for number in count(2)))
+            name = next(name for name in names if name.lower() not in taken)
+            taken.add(name.lower())
+            check_free(out / name, overwrite or resume)
+            jobs[real] = Job(path, out.absolute() / name, parameters, resume, overwrite)
+    return list(jobs.values())
+
+
+def track_all(work: Sequence[Job], out: Path, processes: int = 1, dask: str | None = None) -> bool:
+    """Whether every input was tracked. An interruption loses only the jobs that were running."""
+    outcomes: dict[Job, Outcome] = {job: summary for job in work if (summary := job.finished())}
+    kept, left = len(outcomes), [job for job in work if job not in outcomes]
+    with ExitStack() as stack:
+        if dask:
+            running = _on_dask(left, stack.enter_context(_dask_client(dask)))
+        else:
+            Perception(
+                work[0].parameters
+            )  # refuses a bad target once, and compiles once for all the processes
+            running = (
+                _in_processes(left, processes) if processes > 1 else ((job, job.attempt()) for job in left)
+            )
+        stack.callback(running.close)
+        if work[0].overwrite:
+            clear(out, keep={job.out.name for job in work})
+        out.mkdir(parents=True, exist_ok=True)
+        _write_tables(out, work, outcomes)
+        stack.callback(_write_tables, out, work, outcomes)
+        for job, outcome in tqdm(
+            running, total=len(work), initial=kept, unit=" inputs", leave=False, disable=None
+        ):
+            outcomes[job] = outcome
+            tqdm.write(f"{job.out.name}: {_in_words(outcome)}")
+    done = [outcome for outcome in outcomes.values() if isinstance(outcome, Summary)]
+    click.echo(
+        f"{len(done)} of {len(work)} inputs tracked{f' ({kept} kept from before)' * bool(kept)}; "
+        f"lifts: {sum(len(summary.lifts) for summary in done)}. See {out / LIFTS} and {out / RUNS}"
+    )
+    return len(done) == len(work)
+
+
+def _in_words(outcome: Outcome) -> str:
+    if isinstance(outcome, str):
+        return f"FAILED: {outcome}"
+    return f"tracked in {outcome.frames_tracked} of {outcome.frames} frames; lifts: {len(outcome.lifts)}"
+
+
+def _write_tables(out: Path, work: Sequence[Job], outcomes: dict[Job, Outcome]) -> None:
+    rows, lifts = [], []
+    for job in work:
+        if isinstance(run := outcomes.get(job), Summary):
+            share, dropped = round(run.frames_tracked / run.frames, 3), sum(run.frames_dropped.values())
+            cells = ["done", share, len(run.lifts), "", run.frames, dropped, " | ".join(run.warnings)]
+            lifts += run.lifts
+        else:
+            cells = ["pending" if run is None else "failed", "", "", run, "", "", ""]
+        rows.append([job.recording, *cells, job.out.name])
+    write_table(out / RUNS, _COLUMNS, rows)
+    write_lifts(out, lifts)
+
+
+def _in_processes(work: Sequence[Job], processes: int) -> Finishing:
+    """A process that dies takes its pool with it, so the jobs that were running are tried again singly."""
+    waiting, context = deque(work), multiprocessing.get_context("spawn")
+    while waiting:
+        running: dict[Future[Outcome], Job] = {}
+        with ProcessPoolExecutor(processes, context, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+            try:
+                while waiting or running:
+                    while waiting and len(running) < processes:
+                        running[pool.submit(waiting[0].attempt)] = waiting[0]
+                        waiting.popleft()
+                    for future in wait(running, return_when=FIRST_COMPLETED).done:
+                        outcome = future.result()
+                        yield running.pop(future), outcome
+            except BrokenProcessPool:
+                pass
+            except BaseException:
+                for process in multiprocessing.active_children():
+                    process.terminate()
+                raise
+        for job in running.values():
+            if processes == 1:
+                yield job, "the process that tracked it was killed or crashed"
+            else:
+                yield from ((job, outcome) for _, outcome in _in_processes([replace(job, resume=True)], 1))
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--dask needs Dask: run `pip install distributed`") from error
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+
+
+def _on_dask(work: Sequence[Job], client: Any) -> Finishing:
+    from distributed import as_completed
+
+    jobs = {client.submit(_attempt_from, Path.cwd(), job, pure=False): job for job in work}
+    for future in as_completed(jobs, loop=client.loop):
+        try:
+            outcome = future.result()
+        except Exception as error:
+            outcome = f"the cluster could not run it: {error!r}"
+        yield jobs[future], outcome
+
+
+def _attempt_from(folder: Path, job: Job) -> Outcome:
+    """One job at a time in each worker, whose threads share a log and a working folder."""
+    with _one_at_a_time:
+        before = Path.cwd()
+        os.chdir(folder)  # paths in the parameters may be relative
+        try:
+            return job.attempt()
+        finally:
+            os.chdir(before)

@@ -1,0 +1,150 @@
+"""`eea track`."""
+
+from __future__ import annotations
+
+import gc
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..parameters import Parameters
+    from ..recordings.summary import Summary
+
+_CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".ini", ".txt")
+_UP_SOURCES = {
+    "parameter": "`up`",
+    "tf": "TF",
+    "surface": "the support surface",
+    "level": "assuming a level camera",
+}
+_MOST_LIFTS_SHOWN = 10
+
+
+class _Track(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Lets several files follow one --calibration."""
+        spelt_out: list[str] = []
+        for word in args:
+            follows = spelt_out[-2:-1] == ["--calibration"] or "".join(spelt_out[-1:]).startswith(
+                "--calibration="
+            )
+            spelt_out += (
+                ["--calibration", word]
+                if follows and word.lower().endswith(_CALIBRATION_SUFFIXES) and word[0] != "-"
+                else [word]
+            )
+        return super().parse_args(ctx, spelt_out)
+
+
+@click.command("track", cls=_Track)
+@click.argument(
+    "inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
+)
+@click.option("-o", "--out", metavar="OUT", required=True, type=Path, help="Folder for the results.")
+@click.option(
+    "--target",
+    metavar="SPEC",
+    multiple=True,
+    help="auto (the default), red, red,yellow, '#rrggbb', dark, box:X,Y,W,H, mask:TOPIC_OR_FOLDER or scene.",
+)
+@click.option(
+    "--calibration", metavar="FILE...", multiple=True, help="ROS, OpenCV or Kalibr files, left first."
+)
+@click.option("--left", metavar="TOPIC", help="The left images in a bag.")
+@click.option("--right", metavar="TOPIC_OR_PATH", help="The right images; `none` for one camera.")
+@click.option("--up", metavar="X,Y,Z", help="Up, in the frame of the results.")
+@click.option("--fps", metavar="N", help="Frames a second of images or a video.")
+@click.option("--seed", metavar="N", help="The same input and seed give the same result.")
+@click.option("--params", metavar="FILE", help="A YAML file of parameters, flat or as the nodes take it.")
+@click.option("-p", "settings", metavar="NAME:=VALUE", multiple=True, help="Set one parameter.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 512), default=1, help="Inputs to track at once.")
+@click.option("--dask", metavar="ADDRESS", help="Track them on this Dask cluster, which shares the files.")
+@click.option("--resume", is_flag=True, help="Keep finished results in OUT, and track the rest.")
+@click.option("--overwrite", is_flag=True, help="Replace results in OUT.")
+def command(
+    inputs: tuple[Path, ...],
+    out: Path,
+    params: str | None,
+    settings: tuple[str, ...],
+    jobs: int,
+    dask: str | None,
+    resume: bool,
+    overwrite: bool,
+    **options: Any,
+) -> None:
+    """Model and track what each INPUT shows, and report lifts.
+
+    INPUT is a rosbag2 (folder, .mcap or .db3), a ROS 1 .bag, a video, an image, or a folder that holds left/
+    and maybe right/, with left.yaml and right.yaml beside them. Several inputs get a folder each in OUT, with
+    one lifts.csv and a runs.csv.
+    """
+    from ..parameters.loading import load_parameters
+
+    parameters = load_parameters(params, _overrides(settings, options))
+    out = out.expanduser()
+    gc.disable()  # what the libraries make as they load is never garbage
+    try:
+        from .batch import Job, is_batch, plan, track_all
+    finally:
+        gc.freeze()
+        gc.enable()
+
+    if len(inputs) > 1 or dask or (resume and is_batch(out)):
+        if not track_all(plan(inputs, out, parameters, resume, overwrite), out, jobs, dask):
+            raise SystemExit(1)
+    else:
+        click.echo(describe(Job(inputs[0], out, parameters, resume, overwrite).run(progress=True), out))
+
+
+def track_recording(
+    recording: str | Path, out: str | Path, parameters: Parameters, overwrite: bool = False
+) -> Summary:
+    """What the command does for one input, for other commands: track it, show progress, print the summary."""
+    from ..recordings import tracking
+
+    summary = tracking.track_recording(recording, out, parameters, overwrite, progress=True)
+    click.echo(describe(summary, Path(out)))
+    return summary
+
+
+def describe(summary: Summary, out: Path) -> str:
+    """A few lines for a person."""
+    dropped = sum(summary.frames_dropped.values())
+    scale = "in metres" if summary.metric else "one camera, so not metric"
+    events = ", ".join(f"{count} {kind}" for kind, count in summary.events.items()) or "none"
+    lines = [
+        f"Read     {summary.frames} frames ({summary.seconds:.1f} s) of {summary.source}"
+        + (f"; {dropped} more dropped" if dropped else ""),
+        f"Frame    {summary.frame_id}, {scale}; up from {_UP_SOURCES[summary.up_source]}",
+        f"Objects  {summary.objects}, tracked in {summary.frames_tracked} frames at a median of "
+        f"{summary.median_ms:g} ms"
+        if summary.objects
+        else "Objects  none found: try --target with a colour or box:X,Y,W,H",
+        f"Events   {events}",
+    ]
+    for lift in summary.lifts[:_MOST_LIFTS_SHOWN]:
+        height = f"{100 * lift.peak_height:.1f} cm" if lift.metric else f"{lift.peak_height:.3g} units"
+        ending = "still up at the end" if lift.ended_by == "end" else f"then {lift.ended_by}"
+        lines.append(
+            f"Lift     object {lift.object} at {lift.seconds:.2f} s, to {height}, for {lift.duration:.2f} "
+            f"s, {ending}"
+        )
+    if len(summary.lifts) > _MOST_LIFTS_SHOWN:
+        lines.append(f"         and {len(summary.lifts) - _MOST_LIFTS_SHOWN} more in lifts.csv")
+    report = out / "report.html"
+    return "\n".join([*lines, f"Results  {out}" + (f"; open {report}" if report.exists() else "")])
+
+
+def _overrides(settings: Sequence[str], options: dict[str, Any]) -> dict[str, Any]:
+    overrides: dict[str, Any] = {}
+    for setting in settings:
+        name, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"-p {setting} sets nothing: write -p NAME:=VALUE")
+        overrides[name.removesuffix(":").strip()] = value
+    return overrides | {name: value for name, value in options.items() if value not in (None, ())}

@@ -1,0 +1,148 @@
+"""The frames of a bag: images paired by stamp, each with the calibration and the pose of its time."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..camera.assembly import WORLD_FRAMES, Assembler
+from ..camera.calibration import calibration_of
+from ..camera.calibration_files import read_calibration
+from ..camera.encodings import ImageDecoder, decode_mask
+from ..camera.pairing import Pairer, stamp_of
+from ..camera.topics import mask_sources
+from ..camera.transforms import LateTransformError, frame_name
+from ..errors import InputError
+from ..parameters import Parameters
+from .bag import TF_MESSAGE, Bag, Entry
+from .bag_topics import camera_topics, mask_topics
+from .image_files import MaskFolders
+from .source import Shot
+
+_SURVEYED_SECONDS = 5.0  # of TF, to find the root before the first frame
+_SURVEYED_MESSAGES = 200  # of camera_info and of static TF, which some drivers repeat with every frame
+_MOST_WAITING = 32  # frames that wait for TF
+
+
+class _Image(NamedTuple):
+    stamp: float
+    number: int  # within its topic
+    message: Any
+
+
+class BagSource:
+    def __init__(self, path: Path, parameters: Parameters, stack: ExitStack) -> None:
+        self._bag = bag = Bag(path, stack)
+        self._topics = topics = camera_topics(bag, parameters)
+        self._max_skew = parameters.max_skew
+        self.assembler = Assembler(parameters, topics.images[0], read_calibration(parameters.calibration))
+        self.length = bag.counts[topics.images[0]]
+        self.description = " and ".join(topics.images)
+
+        masks = mask_sources(parameters.target)
+        in_folder = bool(masks) and Path(masks[0]).expanduser().is_dir()
+        self._mask_folders = MaskFolders(masks, self.length) if in_folder else None
+        self._streams = topics.images + (() if in_folder else mask_topics(bag, masks))
+        # A robot in a namespace has its TF there.
+        self._tf = {
+            topic: topic.endswith("tf_static")
+            for topic, kind in bag.types.items()
+            if kind == TF_MESSAGE and topic.rpartition("/")[2] in ("tf", "tf_static")
+        }
+        self._decoder = ImageDecoder()
+        self._waiting: deque[tuple[_Image, ...]] = deque()
+
+        opening = [entry.message for entry in islice(bag.read(topics.images[:1]), 2) if entry.message]
+        self._unstamped = len(opening) == 2 and stamp_of(opening[0]) == stamp_of(opening[1]) == 0
+        self._survey_infos()
+        self._survey_tf(
+            frame_name(parameters.camera_frame or "".join(m.header.frame_id for m in opening[:1]))
+        )
+
+    def shots(self) -> Iterator[Shot | InputError]:
+        pairer: Pairer[_Image] = Pairer(len(self._streams), self._max_skew)
+        numbers, reported = [-1] * len(self._streams), 0
+        topics = {*self._streams, *self._tf, *filter(None, self._topics.infos)}
+        for entry in self._bag.read(topics, announce_end=True):
+            if entry.topic not in self._streams:
+                self._remember(entry)
+            else:
+                stream = self._streams.index(entry.topic)
+                numbers[stream] += 1
+                if entry.message:
+                    stamp = entry.time if self._unstamped else stamp_of(entry.message)
+                    self._waiting += pairer.add(stream, stamp, _Image(stamp, numbers[stream], entry.message))
+                elif stream == 0:
+                    yield InputError(f"a message on {entry.topic} is damaged")
+            yield from self._placed(_MOST_WAITING)
+            for _ in range(reported, reported := pairer.unpaired):
+                yield self._unpaired(pairer)
+        self._waiting += pairer.flush()
+        yield from self._placed(0)
+        yield from [self._unpaired(pairer)] * (pairer.unpaired - reported)
+
+    def _survey_infos(self) -> None:
+        """The first frames may come before their camera_info."""
+        for eye, topic in enumerate(self._topics.infos):
+            for entry in islice(self._bag.read([topic] if topic else []), _SURVEYED_MESSAGES):
+                if entry.message and calibration_of(entry.message).known:
+                    self.assembler.calibrate(eye, entry.message)
+                    break
+
+    def _survey_tf(self, frame: str) -> None:
+        """Learn the shape of the tree, so that the first frames are in the same fixed frame as the rest."""
+        transforms, start = self.assembler.transforms, math.inf
+        for entry in islice(
+            self._bag.read([t for t, static in self._tf.items() if static]), _SURVEYED_MESSAGES
+        ):
+            self._remember(entry)
+        for entry in self._bag.read([topic for topic, static in self._tf.items() if not static]):
+            self._remember(entry)
+            start = min(start, entry.time)
+            if transforms.root_of(frame) in WORLD_FRAMES or entry.time > start + _SURVEYED_SECONDS:
+                break
+        transforms.forget_after()
+
+    def _remember(self, entry: Entry) -> None:
+        if entry.message and entry.topic in self._tf:
+            self.assembler.transforms.add(entry.message, self._tf[entry.topic])
+        elif entry.message and calibration_of(entry.message).known:
+            self.assembler.calibrate(self._topics.infos.index(entry.topic), entry.message)
+
+    def _placed(self, most_waiting: int) -> Iterator[Shot | InputError]:
+        """The waiting frames whose pose is known by now, or never will be."""
+        while self._waiting:
+            left, outcome = self._waiting[0][0], None
+            try:
+                viewpoint = self.assembler.viewpoint(left.stamp, left.message.header.frame_id)
+            except InputError as error:
+                time_went_back = self._waiting[-1][0].stamp < left.stamp
+                if (
+                    isinstance(error, LateTransformError)
+                    and len(self._waiting) <= most_waiting
+                    and not time_went_back
+                ):
+                    return
+                outcome = error
+            frame, eyes = self._waiting.popleft(), len(self._topics.images)
+            images = tuple(partial(self._decoder.decode, image.message) for image in frame[:eyes])
+            masks = tuple(partial(decode_mask, mask.message) for mask in frame[eyes:])
+            yield outcome or Shot(
+                viewpoint, images, self._mask_folders.of(left.number) if self._mask_folders else masks
+            )
+
+    def _unpaired(self, pairer: Pairer[_Image]) -> InputError:
+        for stream, topic in list(enumerate(self._streams))[1:]:
+            if abs(skew := pairer.skew(stream)) > self._max_skew:
+                return InputError(
+                    f"the stamps on {topic} are {1e3 * skew:+.1f} ms from those on {self._streams[0]}, "
+                    f"beyond `max_skew` ({self._max_skew:g} s): synchronise the cameras, or raise it"
+                )
+        partner = f", or has no partner on {' or '.join(self._streams[1:])}" * (len(self._streams) > 1)
+        return InputError(f"an image on {self._streams[0]} repeats a stamp{partner}")

@@ -1,0 +1,132 @@
+"""Which of a bag's topics are the camera."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from ..camera.encodings import ImageDecoder
+from ..camera.topics import camera_of, info_topic_of, mask_sources, partner_of, says_rectified, words_of
+from ..errors import InputError
+from ..parameters import Parameters
+from ..parameters.inputs import NO_CAMERA
+from .bag import Bag
+
+_IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_INFO = ("sensor_msgs/msg/CameraInfo",)
+_NOT_PICTURES = {"depth", "compresseddepth", "disparity", "confidence", "mask", "masks", "segmentation"}
+_MOST_LISTED = 25
+
+
+@dataclass(frozen=True)
+class CameraTopics:
+    images: tuple[str, ...]  # left and maybe right
+    infos: tuple[str | None, str | None]
+
+
+def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
+    """Those that were asked for, or else the best form of the only camera that fits."""
+    pictures = _of_types(bag, _IMAGES)
+    if not pictures:
+        others = [f"{topic} ({kind})" for topic, kind in sorted(bag.types.items())]
+        raise InputError(f"{bag.path} has no camera topic (Image or CompressedImage); it has {_list(others)}")
+    alone = parameters.right.lower() == NO_CAMERA or parameters.side_by_side
+    right = "" if alone or not parameters.right else _named(bag, parameters.right, _IMAGES)
+    if parameters.left:
+        left = _named(bag, parameters.left, _IMAGES)
+        if left == right:
+            raise InputError(f"{left} is given for both cameras: name two topics, or set `side_by_side`")
+        images = (left, right) if right else _with_partner(left, () if alone else pictures)
+    else:
+        masks = mask_sources(parameters.target)
+        pictures = [
+            t for t in pictures if _NOT_PICTURES.isdisjoint(words_of(t)) and t not in masks
+        ] or pictures
+        images = _found(
+            bag, [t for t in pictures if not t.startswith("/eea/")] or pictures, right, parameters
+        )
+    images = images[:1] if alone else images
+    left_info = _named(bag, parameters.left_info, _INFO) if parameters.left_info else _info_of(bag, images[0])
+    right_info = _info_of(bag, images[1]) if len(images) == 2 else None
+    right_info = _named(bag, parameters.right_info, _INFO) if parameters.right_info else right_info
+    if left_info and left_info == right_info and not parameters.calibration:
+        raise InputError(
+            f"{left_info} would serve both cameras: set `left_info` and `right_info`, or `calibration`"
+        )
+    return CameraTopics(images, (left_info, right_info))
+
+
+def mask_topics(bag: Bag, names: Sequence[str]) -> tuple[str, ...]:
+    """The masks' topics, with the left one's partner if the bag has it."""
+    topics = tuple(_named(bag, name, _IMAGES) for name in names)
+    return _with_partner(topics[0], _of_types(bag, _IMAGES)) if len(topics) == 1 else topics
+
+
+def _found(bag: Bag, pictures: list[str], right: str, parameters: Parameters) -> tuple[str, ...]:
+    """A stereo pair is preferred to single cameras, and a calibrated camera to one that is not."""
+    choices = [_with_partner(topic, pictures) for topic in pictures]
+    if right:
+        choices = [choice for choice in choices if choice[1:] == (right,)]
+        if not choices:
+            raise InputError(f"no left topic goes with {right}: give --left, one of {_list(pictures)}")
+    choices = [choice for choice in choices if len(choice) == 2] or choices
+    if not parameters.calibration:
+        choices = [choice for choice in choices if all(_info_of(bag, topic) for topic in choice)] or choices
+    cameras: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    for choice in choices:
+        cameras.setdefault(camera_of(choice[0]), []).append(choice)
+    best = [_best_form(bag, forms) for forms in cameras.values()]
+    if len(best) > 1:
+        options = [f"--left {choice[0]}" + (f" --right {choice[1]}" if choice[1:] else "") for choice in best]
+        raise InputError(f"{bag.path} has several cameras; choose one: {_list(options, '  or  ')}")
+    return best[0]
+
+
+def _best_form(bag: Bag, forms: list[tuple[str, ...]]) -> tuple[str, ...]:
+    """Colour before grey, rectified before raw, then the one with more frames, then without compression."""
+
+    def merit(form: tuple[str, ...]) -> tuple[int, bool, int, bool]:
+        try:
+            message = bag.first(form[0])
+            channels = ImageDecoder().decode(message).shape[2] if message else 0
+        except InputError:
+            channels = 0
+        return channels, says_rectified(form[0]), bag.counts[form[0]], bag.types[form[0]] == _IMAGES[0]
+
+    return max(forms, key=merit) if len(forms) > 1 else forms[0]
+
+
+def _with_partner(left: str, topics: Sequence[str]) -> tuple[str, ...]:
+    right = partner_of(left.removesuffix("/compressed"))
+    forms = [partner_of(left), right, f"{right}/compressed"]
+    return next(((left, form) for form in forms if form and form in topics), (left,))
+
+
+def _info_of(bag: Bag, image: str) -> str | None:
+    infos = _of_types(bag, _INFO)
+    own = f"{image.removesuffix('/compressed')}/camera_info"
+    if usual := [topic for topic in (own, info_topic_of(image)) if topic in infos]:
+        return usual[0]
+    alike = [topic for topic in infos if camera_of(topic) == camera_of(image)]
+    return max(alike, key=lambda topic: SequenceMatcher(a=topic, b=image).ratio(), default=None)
+
+
+def _named(bag: Bag, name: str, kinds: Sequence[str]) -> str:
+    """The topic that was meant: its first slash and `/compressed` may be left out."""
+    topics, bare = _of_types(bag, kinds), name.strip("/")
+    for topic in (f"/{bare}", bare, f"/{bare}/compressed", f"{bare}/compressed"):
+        if topic in topics:
+            return topic
+    raise InputError(
+        f"{bag.path} has no {kinds[0].rpartition('/')[2]} messages on {name}; it has {_list(topics)}"
+    )
+
+
+def _of_types(bag: Bag, kinds: Sequence[str]) -> list[str]:
+    return sorted(topic for topic, kind in bag.types.items() if kind in kinds)
+
+
+def _list(names: Sequence[str], joint: str = ", ") -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return joint.join(names[:_MOST_LISTED]) + more or "none"

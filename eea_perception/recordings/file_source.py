@@ -1,0 +1,160 @@
+"""The frames of videos, images and folders of them. A frame's stamp is its number over the rate."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..camera.assembly import Assembler
+from ..camera.calibration_files import read_calibration
+from ..camera.encodings import ImageDecoder, check_size
+from ..camera.topics import mask_sources
+from ..errors import InputError
+from ..parameters import Parameters
+from ..parameters.inputs import NO_CAMERA
+from .folders import listed
+from .image_files import MaskFolders, images_in, is_image, partners, read_image
+from .source import Picture, Shot
+
+DEFAULT_FPS = 30.0
+_VIDEOS = {
+    ".mp4",
+    ".m4v",
+    ".mov",
+    ".avi",
+    ".mkv",
+    ".webm",
+    ".mpg",
+    ".mpeg",
+    ".mts",
+    ".ts",
+    ".wmv",
+    ".gif",
+    ".h264",
+}
+_INPUTS = (
+    "a rosbag2, a ROS 1 .bag, a video, an image, a folder of images, or a folder with left/ and maybe right/"
+)
+
+logger = logging.getLogger(__name__)
+
+
+class FileSource:
+    def __init__(self, path: Path, parameters: Parameters, stack: ExitStack) -> None:
+        eyes = _eyes(path, parameters)
+        self.description = " and ".join(map(str, eyes))
+        calibrations = read_calibration(parameters.calibration or _calibration_beside(eyes[0]))
+        self.assembler = Assembler(parameters, calibrations=calibrations)
+        self._videos = [_Video(eye, stack) for eye in eyes if _is_video(eye)]
+        self._files: list[Sequence[Path | None]] = []
+        frames: Sequence[Path] | int
+        if self._videos:
+            if len(self._videos) != len(eyes):
+                raise InputError(f"of {self.description}, one is a video and one is not: give two of a kind")
+            frames = self.length = self._videos[0].length
+            if abs(self._videos[-1].fps / self._videos[0].fps - 1) > 0.01:
+                raise InputError(f"{self.description} have different frame rates: give videos taken in step")
+        else:
+            frames = images_in(eyes[0])
+            self._files = [frames, *(partners(frames, images_in(eye)) for eye in eyes[1:])]
+            self.length = len(frames)
+        self._fps = parameters.fps or (self._videos[0].fps if self._videos else DEFAULT_FPS)
+        masks = mask_sources(parameters.target)
+        self._masks = MaskFolders(masks, frames) if masks else None
+
+    def shots(self) -> Iterator[Shot | InputError]:
+        videos = zip(*(video.pictures() for video in self._videos), strict=False)
+        for number, images in enumerate(videos if self._videos else self._stills()):
+            if isinstance(images, InputError):
+                yield images
+            else:
+                viewpoint = self.assembler.viewpoint(number / self._fps)
+                yield Shot(viewpoint, images, self._masks.of(number) if self._masks else ())
+
+    def _stills(self) -> Iterator[tuple[Picture, ...] | InputError]:
+        decode = ImageDecoder().decode_file
+        for files in zip(*self._files, strict=True):
+            pictures = tuple(partial(read_image, file, decode) for file in files if file)
+            yield pictures if all(files) else InputError(f"{files[0]} has no right image")
+
+
+class _Video:
+    def __init__(self, path: Path, stack: ExitStack) -> None:
+        self._path, self._capture = path, cv2.VideoCapture(str(path.resolve()))
+        stack.callback(self._capture.release)
+        if not self._capture.isOpened():
+            raise InputError(
+                f"{path} is damaged, or is a video that OpenCV cannot decode: convert it with ffmpeg"
+            )
+        check_size(
+            *(round(self._capture.get(n)) for n in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+        )
+        fps = self._capture.get(cv2.CAP_PROP_FPS)
+        self.fps = fps if 0 < fps < 1e4 else DEFAULT_FPS
+        self.length = max(round(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+
+    def pictures(self) -> Iterator[Picture]:
+        """Already decoded, since only that shows where the video ends."""
+        count = 0
+        while (frame := self._capture.read())[0]:
+            count += 1
+            yield partial(np.asarray, frame[1])
+        if count < self.length - 2:  # some containers only estimate their length
+            logger.warning(
+                "%s is cut short or damaged: it was read to frame %d of %d",
+                self._path.name,
+                count,
+                self.length,
+            )
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in _VIDEOS and path.is_file()
+
+
+def _is_footage(path: Path) -> bool:
+    return path.is_dir() or is_image(path) or _is_video(path)
+
+
+def _eyes(path: Path, parameters: Parameters) -> list[Path]:
+    """The left footage and maybe the right."""
+    sides = {}
+    if path.is_dir():
+        sides = {
+            entry.stem.lower(): entry
+            for entry in listed(path, _is_footage)
+            if entry.stem.lower() in ("left", "right")
+        }
+    if not _is_footage(path) or (path.is_dir() and "left" not in sides and not listed(path, is_image)):
+        raise InputError(f"{path} is not a recording: give {_INPUTS}")
+    if parameters.left:
+        raise InputError(f"`left` names a topic, but {path} is not a bag: give the left footage as INPUT")
+    left = sides.get("left", path)
+    if parameters.right.lower() == NO_CAMERA:
+        return [left]
+    if not parameters.right:
+        return [left, sides["right"]] if len(sides) == 2 else [left]
+    right = Path(parameters.right).expanduser()
+    if not right.exists() or not _is_footage(right):
+        raise InputError(f"there is no video, image or folder at {right}: correct `right`")
+    if right.samefile(left):
+        raise InputError(f"{left} is given for both cameras: name two, or set `side_by_side`")
+    return [left, right]
+
+
+def _calibration_beside(left: Path) -> list[Path]:
+    """left.yaml and right.yaml, next to footage called `left` or among a folder's images."""
+    folder = left.parent if left.stem.lower() == "left" else left
+    if not folder.is_dir():
+        return []
+    found = {
+        file.stem.lower(): file
+        for file in listed(folder, lambda file: file.suffix.lower() in (".yaml", ".yml"))
+    }
+    return [found[side] for side in ("left", "right") if side in found and "left" in found]

@@ -1,0 +1,92 @@
+"""Folders of images and of masks, and which file of one goes with which of another."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from ..camera.encodings import decompress, mask_of
+from ..errors import InputError
+from ..scene.geometry import Array
+from .folders import listed
+from .source import Picture
+
+_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".pnm", ".webp"}
+
+
+def is_image(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
+def images_in(path: Path) -> list[Path]:
+    """Of a folder, or the one that is named."""
+    files = listed(path, is_image) if path.is_dir() else [path]
+    if not files:
+        raise InputError(f"{path} holds no images ({', '.join(sorted(_SUFFIXES))})")
+    return files
+
+
+def read_image(path: Path, decode: Callable[[bytes], Array]) -> Array:
+    try:
+        return decode(path.read_bytes())
+    except (InputError, OSError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+
+
+def partners(files: Sequence[Path], others: Sequence[Path]) -> list[Path | None]:
+    """For each file, the other with the same name or last number; failing that, the one in the same place."""
+    for key in (lambda path: path.stem, _last_number):
+        by_key = {key(path): path for path in others}
+        matched = [by_key.get(key(path)) for path in files]
+        shared = len(set(matched) - {None})
+        distinct = len(by_key) == len(others) and len(set(map(key, files))) == len(files)
+        if distinct and 2 * shared > min(len(files), len(others)):
+            return matched
+    if len(files) != len(others):
+        raise InputError(
+            f"{files[0].parent} has {len(files)} images and {others[0].parent} has {len(others)}, and their "
+            "names do not say which go together: give partners the same name"
+        )
+    return list(others)
+
+
+def _last_number(path: Path) -> object:
+    numbers = re.findall(r"\d+", path.stem)
+    return int(numbers[-1]) if numbers else path
+
+
+class MaskFolders:
+    """A folder of left masks, one that holds left/ and maybe right/, or two folders.
+
+    `frames` is the left images' files, whose names the masks follow, or else the number of frames.
+    """
+
+    def __init__(self, sources: Sequence[str], frames: Sequence[Path] | int) -> None:
+        folders = [Path(source).expanduser() for source in sources]
+        if missing := [folder for folder in folders if not folder.exists()]:
+            raise InputError(f"there is no folder of masks at {missing[0]}")
+        if len(folders) == 1 and (folders[0] / "left").is_dir():
+            folders = [folders[0] / side for side in ("left", "right") if (folders[0] / side).is_dir()]
+        self._folders = folders
+        self._files = [self._matched(images_in(folder), frames) for folder in folders]
+
+    def of(self, number: int) -> tuple[Picture, ...]:
+        return tuple(partial(self._read, eye, number) for eye in range(len(self._files)))
+
+    @staticmethod
+    def _matched(masks: list[Path], frames: Sequence[Path] | int) -> Sequence[Path | None]:
+        if isinstance(frames, int):
+            return (
+                masks
+                if len(masks) == frames
+                else partners([Path(f"frames/{n}") for n in range(frames)], masks)
+            )
+        return partners(frames, masks)
+
+    def _read(self, eye: int, number: int) -> Array:
+        files = self._files[eye]
+        if number >= len(files) or (path := files[number]) is None:
+            raise InputError(f"{self._folders[eye]} has no mask for frame {number}")
+        return read_image(path, lambda data: mask_of(decompress(data)))

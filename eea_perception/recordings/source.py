@@ -1,0 +1,29 @@
+"""What every kind of recording supplies: frames whose images are yet to be decoded."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+from ..camera.assembly import Assembler, Viewpoint
+from ..errors import InputError
+from ..scene.geometry import Array
+
+Picture = Callable[[], Array]  # decodes one image; may run in another thread
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    viewpoint: Viewpoint
+    images: tuple[Picture, ...]
+    masks: tuple[Picture, ...] = ()
+
+
+class Source(Protocol):
+    assembler: Assembler
+    length: int  # frames expected; 0 if not known
+    description: str
+
+    def shots(self) -> Iterator[Shot | InputError]:
+        """Each frame in turn, or why it cannot be used."""
