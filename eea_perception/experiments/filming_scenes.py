@@ -67,7 +67,7 @@ def moved(parts: Iterable[Part], by: ArrayLike = (0, 0, 0), turn: ArrayLike = (0
     return [part.moved(pose) for part in parts]
 
 
-def eased(time: float, times: Sequence[float], values: ArrayLike) -> Array:
+def eased(time: float, times: Sequence[float] | Array, values: ArrayLike) -> Array:
     """The value, or row of values, on a path that pauses smoothly at each of these times."""
     rows = np.asarray(values, float)
     place = float(np.interp(time, times, range(len(times))))
@@ -79,4 +79,6 @@ def look_at(eye: ArrayLike, at: ArrayLike, baseline: float = 0.0) -> Array:
     """The pose of an upright rig whose middle is at `eye`."""
     forward = unit(np.subtract(at, eye))
     right = unit(np.cross(forward, (0, 0, 1)))
-    return make_pose(eye - right * baseline / 2, np.column_stack([right, np.cross(forward, right), forward]))
+    return make_pose(
+        np.asarray(eye) - right * baseline / 2, np.column_stack([right, np.cross(forward, right), forward])
+    )

@@ -92,8 +92,13 @@ def level_axes(up: Array, camera: Array) -> Array:
     return np.column_stack([right, np.cross(up, right), up])
 
 
-def span_of(parts: Sequence[Part]) -> float:
-    """The diagonal of the box round the parts."""
+def bounds_of(parts: Sequence[Part]) -> tuple[Array, Array]:
+    """The least and greatest corners of the box round the parts."""
     centres = np.array([part.position for part in parts])
     reaches = np.array([[part.reach(axis) for axis in np.eye(3)] for part in parts])
-    return float(np.linalg.norm((centres + reaches).max(0) - (centres - reaches).min(0)))
+    return (centres - reaches).min(0), (centres + reaches).max(0)
+
+
+def span_of(parts: Sequence[Part]) -> float:
+    least, most = bounds_of(parts)
+    return float(np.linalg.norm(most - least))

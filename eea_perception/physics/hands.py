@@ -76,7 +76,7 @@ def _pushing(stage: Stage, link: Link, way: Array, distance: float) -> tuple[Han
             return ()
         world.resetBasePositionAndOrientation(finger, at, (0, 0, 0, 1))
         world.resetBaseVelocity(finger, way * (gone(time + STEP) - gone(time)) / STEP, (0, 0, 0))
-        return (Part(Shape.SPHERE, make_pose(at), np.full(3, 2 * radius), (0.95, 0.95, 0.95)),)
+        return (Part(Shape.SPHERE, make_pose(at), np.full(3, 2 * radius), (0.2, 0.22, 0.28)),)
 
     return hand, duration
 

@@ -41,7 +41,7 @@ def inertia_of(parts: Sequence[Part], density: float) -> Inertia:
 def _even_points() -> Array:
     """Fill the unit cube, mirrored in each axis so that a symmetric object stays balanced.
 
-    A grid would err by a whole layer at a face; steps by powers of the root of x^4 = x + 1 never line up.
+    A grid would err by a whole layer at a face; in this Korobov lattice no two points share a layer.
     """
-    octant = (0.5 + np.arange(1024)[:, None] * 1.2207440846057596 ** -np.arange(1.0, 4)) % 1
+    octant = (np.arange(1021)[:, None] * (1, 76, 76**2) % 1021 + 0.5) / 1021
     return np.concatenate([octant * signs for signs in product((-0.5, 0.5), repeat=3)])

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -28,7 +29,8 @@ _ROLLING = 0.003
 Support = Literal["ground"] | int | None
 
 
-class Link(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Link:
     """Where pybullet keeps a body."""
 
     body: Body

@@ -143,7 +143,7 @@ function facets(part, upwards, towards) {
   }
   return part.axes.map((axis, i) => {
     const facing = scalar(axis, towards), corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]];
-    const local = (corner) => [0, 1, 2].map((j) => [Math.sign(facing), ...corner][(j - i + 3) % 3] * part.size[j] / 2);
+    const local = (corner) => [0, 1, 2].map((j) => [Math.sign(facing) || 1, ...corner][(j - i + 3) % 3] * part.size[j] / 2);
     return [corners.map((corner) => placed(part, local(corner))), 0.72 + 0.33 * Math.abs(facing)];
   });
 }
@@ -171,11 +171,14 @@ function drawModel(view, shot, vertical) {
     }
   }
   for (const [id, [state, height]] of Object.entries(shot.states)) {
-    const tops = shot.parts.filter((part) => part.object === +id).map((part) => flat(farthest(part, upwards)));
-    if (!tops.length) continue;
-    const [from, to] = extent(tops.map((top) => top[0])), raised = ["lifted", "falling"].includes(state);
-    const told = Object.keys(shot.states).length > 2 && !raised ? id : `${nameOf(+id)}: ${state}${raised ? ` ${length(height)}` : ""}`;
-    view.append(svg("text", { class: "name", x: (from + to) / 2, y: extent(tops.map((top) => top[1]))[0] - 7 }, told));
+    const parts = shot.parts.filter((part) => part.object === +id), raised = ["lifted", "falling"].includes(state);
+    if (!parts.length) continue;
+    const middle = [0, 1, 2].map((i) => extent(parts.map((part) => part.position[i]))).map(([a, b]) => (a + b) / 2);
+    const [, top] = extent(parts.map((part) => farthest(part, upwards)[vertical]));
+    // Where there are several, only a raised one is told in full.
+    view.append(raised || Object.keys(shot.states).length === 1 ?
+      svg("text", { class: "name", x: x(middle[0]), y: y(top) - 7 }, `${nameOf(+id)}: ${state}${raised ? ` ${length(height)}` : ""}`) :
+      svg("text", { class: "name", x: x(middle[0]), y: y(middle[vertical]) + 4 }, id));
   }
   view.append(svg("text", { x: 6, y: VIEW.height - 6 }, `grid ${length(step)}`));
 }

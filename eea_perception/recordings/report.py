@@ -1,4 +1,4 @@
-"""report.html: one file that shows a run. Its size, and the memory that it takes, do not grow with the run."""
+"""report.html: one file that shows a run. Its size, and the memory it takes, do not grow with the run."""
 
 from __future__ import annotations
 

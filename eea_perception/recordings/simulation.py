@@ -24,7 +24,7 @@ def simulate(
     friction: float = FRICTION,
 ) -> Outcome:
     """Rebuild the scene in a folder of results at one frame, by default the last, and act on it."""
-    return what_if(scene_at(out, frame, action and action.object), action, seconds, friction)
+    return what_if(scene_at(out, frame, action.object if action else None), action, seconds, friction)
 
 
 def scene_at(out: str | Path, frame: int | None = None, showing: int | None = None) -> Scene:
@@ -43,7 +43,9 @@ def scene_at(out: str | Path, frame: int | None = None, showing: int | None = No
             break
     if chosen is None:
         raise InputError(_absence(out, last, frame, showing, seen))
-    support = chosen.support.as_plane() if chosen.support else floor_record and _floor_under(floor_record)
+    support = (
+        chosen.support.as_plane() if chosen.support else _floor_under(floor_record) if floor_record else None
+    )
     up = np.array(chosen.up)
     return Scene(
         bodies_in(chosen), up, chosen.camera.pose, support, chosen.joints, chosen.metric, chosen.frame

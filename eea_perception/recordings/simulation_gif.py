@@ -10,7 +10,7 @@ import numpy as np
 
 from ..camera.rig import Camera, pinhole_rig
 from ..messages.overlay import draw_outlines, write_label
-from ..physics.bodies import span_of
+from ..physics.bodies import bounds_of
 from ..physics.outcome import SHOTS_A_SECOND, Outcome
 from ..rendering.bullet import BulletRenderer
 from ..scene.geometry import Plane, make_pose, rotation_from_vector, unit
@@ -42,9 +42,8 @@ def animate(outcome: Outcome, path: Path | str) -> None:
 
 def _camera_on(parts: Sequence[Part]) -> Camera:
     """Looks down along y, from far enough to see them all."""
-    positions = np.array([part.position for part in parts])
-    centre = (positions.min(0) + positions.max(0)) / 2
+    least, most = bounds_of(parts)
     rotation = rotation_from_vector((-math.radians(90 + 25), 0, 0))
-    distance = 1.25 * span_of(parts) * _FOCAL / _HEIGHT
+    distance = 1.05 * np.linalg.norm(most - least) * _FOCAL / _HEIGHT
     camera = pinhole_rig(_WIDTH, _HEIGHT, _FOCAL).cameras[0]
-    return camera.moved(make_pose(centre - distance * rotation[:, 2], rotation))
+    return camera.moved(make_pose((least + most) / 2 - distance * rotation[:, 2], rotation))

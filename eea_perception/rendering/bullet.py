@@ -28,7 +28,8 @@ _WIDEST = 4096  # pixels in a side of one rendering; the rim of a fisheye would 
 class Picture(NamedTuple):
     colour: Array  # (height, width, 3) uint8 as blue, green, red; black where there is nothing
     depth: Array  # (height, width) along the optical axis; infinite where there is nothing
-    index: Array  # (height, width) of the nearest part; -1 for the floor and for nothing
+    # (height, width) of the nearest part; -1 for the floor and for nothing
+    index: Array  # type: ignore[assignment]
 
 
 class BulletRenderer:
@@ -92,7 +93,12 @@ class BulletRenderer:
                 picture.colour[window][shadow & seen[window]] = shades[0]
 
     def _draw(
-        self, shape: Shape, cube: Array, camera: Camera, ideal: Array, to_light: Sequence[float] = (0, 0, 1)
+        self,
+        shape: Shape,
+        cube: Array,
+        camera: Camera,
+        ideal: Array,
+        to_light: Sequence[float] | Array = (0, 0, 1),
     ) -> tuple[Array, Array]:
         """At undistorted pixels (..., 2): the depth of one solid, and its cosine to the light out of 255."""
         depth, facing = np.full(ideal.shape[:-1], np.inf), np.zeros(ideal.shape[:-1], np.uint8)

@@ -1,0 +1,104 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from itertools import pairwise
+
+import pytest
+from known_results import known_result
+
+from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved, solid
+from eea_perception.parameters import Parameters
+from eea_perception.recordings.report import MOST_EVENTS, MOST_OBJECTS, ReportWriter
+from eea_perception.recordings.report_samples import MOST_EVENT_SHOTS, MOST_SHOTS, MOST_SPANS, Trace
+from eea_perception.scene.structure import Event
+
+BALL = [solid("sphere", 0.06, (0, 0, 0.03))]
+
+
+def report_of(folder, results):
+    writer = ReportWriter(folder, Parameters(target=("red",)))
+    for result in results:
+        writer.add(result)
+    writer.close()
+    return folder / "report.html"
+
+
+def data_of(report):
+    return json.loads(re.search(r'id="data">(.*?)</script>', report.read_text())[1])
+
+
+def in_chromium(report, fragment=""):
+    """The page's elements once its script has run."""
+    chromium = shutil.which("chromium") or shutil.which("google-chrome") or pytest.skip("needs Chromium")
+    flags = (
+        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
+    )
+    flags += " --disable-sync --enable-logging=stderr --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
+    command = [
+        chromium,
+        *flags.split(),
+        f"--user-data-dir={report.parent / 'profile'}",
+        report.as_uri() + fragment,
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    assert "CONSOLE" not in done.stderr
+    return done.stdout.partition("<body>")[2].partition("<script")[0]
+
+
+def lift(name=None):
+    for n in range(30):
+        things = {1: moved(dumbbell(), (0, 0, 0.01 * max(n - 10, 0))), 2: moved(hammer(), (0, 0.2, 0))}
+        events = [Event("lift", n, n / 30, 10 / 30, 1, (10, 11, 12))] * (n == 13)
+        yield known_result(
+            things, n, states={1: "lifted" if n >= 13 else "resting"}, events=events, name=name
+        )
+
+
+def test_the_page_shows_the_run_and_keeps_names_as_text(tmp_path):
+    report = report_of(tmp_path, lift(name="</script><i>$data"))
+    page = in_chromium(report, "#frame=13")
+    for expected in ("2 objects, 1 lift", "sphere Ø 70", "box 46 × 101 × 46", "0.43 s · frame 13", "0.33 s"):  # noqa: RUF001
+        assert expected in page
+    assert "&lt;/script&gt;&lt;i&gt;$data (1): lifted" in page
+    assert "<i>" not in page
+    assert (page.count('class="solid'), page.count('class="trace"'), page.count("<img")) == (14, 2, 1)
+    assert not re.search(r"https?:|NaN|undefined", page)
+
+
+@pytest.mark.parametrize("frames", [0, 3])
+def test_the_page_says_when_nothing_was_seen(tmp_path, frames):
+    page = in_chromium(report_of(tmp_path, (known_result({}, n) for n in range(frames))))
+    assert "Nothing was modelled" in page
+    assert not re.search(r"NaN|undefined|null", page)
+
+
+def test_a_long_run_is_thinned_evenly_and_counted_in_full(tmp_path):
+    results = (
+        known_result(
+            {1 + n // 30: BALL}, n, events=[Event("lift", n, n / 30, n / 30, 1, (10,))] * (n % 7 == 0)
+        )
+        for n in range(2100)
+    )
+    data = data_of(report_of(tmp_path, results))
+    times = [shot["time"] for shot in data["shots"]]
+    assert MOST_SHOTS / 2 < len(times) <= MOST_SHOTS + MOST_EVENT_SHOTS + 1
+    assert (times[0], times[-1]) == (0, pytest.approx(70, abs=0.1))
+    assert max(b - a for a, b in pairwise(times)) < 3
+    assert (data["counts"], len(data["events"])) == ({"lift": 300}, MOST_EVENTS)
+    assert (len(data["objects"]), data["moreObjects"]) == (MOST_OBJECTS, True)
+
+
+def test_thinning_keeps_a_brief_peak_and_a_gap():
+    trace = Trace()
+    for n in (*range(20_000), *range(30_000, 50_000)):
+        trace.add(n, n / 30, 0.1 * (n == 12_345))
+    before, after = trace.lines()
+    assert (411.5, 0.1) in before
+    assert len(before + after) <= 2 * MOST_SPANS
+
+
+def test_time_goes_forwards_through_a_bag_that_loops(tmp_path):
+    data = data_of(report_of(tmp_path, (known_result({1: BALL}, n % 16) for n in range(32))))
+    assert data["seconds"] == 1
