@@ -1,6 +1,7 @@
 """On a robot: ros2 launch eea_perception robot.launch.py left:=TOPIC right:=TOPIC"""
 
-from eea_perception.ros.launching import THREE_NODES, describe, is_set, node, parameters
+from eea_perception.ros.environment import THREE_NODES
+from eea_perception.ros.launching import describe, is_set, node, parameters
 
 ARGUMENTS = {
     "left": ("", "Topic of the left images. Empty: as in params, else /stereo/left/image_raw"),

@@ -29,6 +29,8 @@ class Topic(NamedTuple):
 
 MARKERS = Topic("markers", wire.MARKERS)
 MODEL = Topic("model", wire.STRING, depth=100)
+OVERLAY = Topic("overlay", wire.IMAGE, depth=2)
+MODEL_IMAGE = Topic("model_image", wire.IMAGE, depth=2)
 STRUCTURE = Topic("structure", wire.STRING, depth=1, latched=True)
 URDF = Topic("urdf", wire.STRING, depth=1, latched=True)
 STRUCTURE_MARKERS = Topic("structure_markers", wire.MARKERS)

@@ -8,11 +8,15 @@ from typing import Any
 import numpy as np
 from rosbags.typesys import Stores, get_typestore
 
+from ..camera.rig import Camera
 from ..scene.geometry import Array, quaternion_of
 from .markers import Marker
 
 MARKERS = "visualization_msgs/msg/MarkerArray"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
+INFO = "sensor_msgs/msg/CameraInfo"
 STRING = "std_msgs/msg/String"
 BOOL = "std_msgs/msg/Bool"
 
@@ -81,6 +85,17 @@ def _transform(pose: Array) -> Any:
     return _TYPES["Transform"](_Vector3(*pose[:3, 3].tolist()), _Quaternion(*quaternion_of(pose)))
 
 
+def camera_info(camera: Camera, time: int, frame_id: str) -> bytes:
+    """Of a rig's camera, for its images as they are: with no binning or cropping left to apply."""
+    count = 4 if camera.equidistant else 8 if len(camera.distortion) > 5 else 5
+    model = {4: "equidistant", 5: "plumb_bob", 8: "rational_polynomial"}[count]
+    projection = np.column_stack([camera.matrix, -camera.matrix.diagonal() * camera.centre])
+    arrays = ((*camera.distortion, *[0] * count)[:count], camera.matrix, camera.pose[:3, :3], projection)
+    d, k, r, p = (np.array(values, float).ravel() for values in arrays)
+    whole = _TYPES["RegionOfInterest"](0, 0, 0, 0, False)
+    return _serialise(INFO, _header(time, frame_id), camera.height, camera.width, model, d, k, r, p, 0, 0, whole)
+
+
 def string(utf8: bytes) -> bytes:
     return _serialise(STRING, utf8.decode())
 
@@ -89,5 +104,5 @@ def boolean(value: bool) -> bytes:
     return _serialise(BOOL, value)
 
 
-def _serialise(name: str, only_field: Any) -> bytes:
-    return bytes(TYPESTORE.serialize_cdr(TYPESTORE.types[name](only_field), name))
+def _serialise(name: str, *fields: Any) -> bytes:
+    return bytes(TYPESTORE.serialize_cdr(TYPESTORE.types[name](*fields), name))

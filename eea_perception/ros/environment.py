@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+THREE_NODES = ("stereo_subscriber", "modeler", "motion_inference")
 BAD_INPUT = 2  # the exit status of a node whose parameters or input cannot be used
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 

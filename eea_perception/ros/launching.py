@@ -12,10 +12,9 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-from .environment import BAD_INPUT, shared_file
+from .environment import BAD_INPUT, THREE_NODES, shared_file
 
 PACKAGE = "eea_perception"
-THREE_NODES = ("stereo_subscriber", "modeler", "motion_inference")
 Arguments = Mapping[str, tuple[str | None, str]]  # by name: the default (None if required), and help
 
 _COMMON: Arguments = {

@@ -1,0 +1,86 @@
+"""Arrays and stamps as rclpy messages, and back."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import logging
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from ..camera.encodings import ImageDecoder, check_size
+from ..messages.wire import nanoseconds
+from ..scene.geometry import Array
+
+_CHANNELS = {"mono8": 1, "bgr8": 3}
+
+
+def message_type(name: str) -> Any:
+    """The class of a name such as std_msgs/msg/String."""
+    module, _, kind = name.replace("/", ".").rpartition(".")
+    return getattr(import_module(module), kind)
+
+
+def time_message(stamp: float) -> Time:
+    seconds, rest = divmod(nanoseconds(stamp), 10**9)
+    return Time(sec=seconds, nanosec=rest)
+
+
+def nanoseconds_of(header: Header) -> int:
+    return header.stamp.sec * 10**9 + header.stamp.nanosec
+
+
+def image_message(pixels: Array, header: Header) -> Image:
+    """Of uint8 pixels, grey or BGR."""
+    pixels = np.ascontiguousarray(np.atleast_3d(pixels))
+    height, width, channels = pixels.shape
+    encoding = "bgr8" if channels == 3 else "mono8"
+    message = Image(header=header, height=height, width=width, encoding=encoding, step=width * channels)
+    message.data.frombytes(pixels.data.cast("B"))  # assigning to it checks each byte, for some 40 ms
+    return message
+
+
+class Decoder:
+    """cv_bridge for ordinary 8-bit images, and the decoder of recordings for those that it misreads or lacks."""
+
+    def __init__(self) -> None:
+        self._decoder, self._bridge = ImageDecoder(), _working_bridge()
+
+    def decode(self, message: Any) -> Array:
+        channels = _CHANNELS.get(getattr(message, "encoding", ""))
+        if (
+            self._bridge
+            and channels
+            and not message.is_bigendian
+            and message.step == message.width * channels
+            and len(message.data) == message.step * message.height
+        ):
+            check_size(message.width, message.height)
+            return np.atleast_3d(self._bridge.imgmsg_to_cv2(message))
+        return self._decoder.decode(message)
+
+
+def _working_bridge() -> Any:
+    """A cv_bridge built for NumPy 1 imports under NumPy 2 with a page of complaints, and later crashes."""
+    with contextlib.redirect_stderr(io.StringIO()) as complaints:
+        try:
+            from cv_bridge import CvBridge
+
+            bridge = CvBridge()
+            if "NumPy" not in complaints.getvalue():
+                bridge.imgmsg_to_cv2(image_message(np.zeros((2, 2), np.uint8), Header()))
+                return bridge
+            cause = f"it was built for another NumPy than {np.__version__}"
+        except (ImportError, AttributeError, KeyError, TypeError) as error:
+            cause = str(error).strip().partition("\n")[0]
+    logging.getLogger(__name__).warning(
+        "cv_bridge does not work (%s), so images are decoded without it. To mend it, install it and run "
+        "`pip install 'numpy<2'`, with no OpenCV from pip over the system's",
+        cause,
+    )
+    return None

@@ -1,0 +1,175 @@
+"""A camera's topics, TF and masks, as stereo pairs."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+
+from ..camera.assembly import Assembler, Viewpoint
+from ..camera.calibration_files import read_calibration
+from ..camera.encodings import decode_mask
+from ..camera.pairing import stamp_of
+from ..camera.rig import StereoPair
+from ..camera.transforms import LateTransformError
+from ..errors import InputError
+from ..messages.topics import OBJECT_FRAME, SCENE_FRAME, TF, TF_STATIC
+from ..messages.wire import INFO
+from ..parameters import Parameters
+from ..parameters.inputs import NO_CAMERA
+from .conversions import Decoder
+from .listener import IMAGES, Listener
+from .names import camera_topics
+from .node import EeaNode
+from .pairing import make_pairer
+from .watch import Watch
+
+PATIENCE = 1.0  # seconds that a frame waits for its transform, or the first frame for its calibration
+MOST_WAITING = 16  # frames
+BACKLOG = 3  # frames that are worth catching up on; of more, only the newest is used
+
+
+class Frame(NamedTuple):
+    pair: StereoPair
+    header: Any  # the left image's
+    arrival: float  # monotonic
+
+
+class _Waiting(NamedTuple):
+    messages: tuple[Any, ...]  # images, then masks
+    arrival: float
+
+
+class _WhileNeeded(ReentrantCallbackGroup):
+    """Lets its subscriptions wake the executor only while they are awaited: TF may come at a kilohertz."""
+
+    def __init__(self, needed: Callable[[], bool]) -> None:
+        super().__init__()
+        self._needed = needed
+
+    def can_execute(self, entity: object) -> bool:
+        return self._needed()
+
+
+class CameraFeed:
+    """Calls `deliver` with each frame. A frame that cannot be used is dropped, and the node's health says why."""
+
+    def __init__(self, node: EeaNode, settings: Parameters, with_tf: bool = True) -> None:
+        self.deliver: Callable[[Frame], None] = lambda frame: None
+        self._node, self._settings, self._with_tf = node, settings, with_tf
+        self._waiting: deque[_Waiting] = deque()
+        self._started = False
+        self._decoder = Decoder()
+        images, infos = camera_topics(node, settings)
+        calibrations = read_calibration(settings.calibration)
+        self._assembler = Assembler(settings, node.resolve_topic_name(images[0]), calibrations)
+        background = partial(Listener, node, wake=self.work, group=_WhileNeeded(lambda: bool(self._waiting)))
+        self._infos = [
+            background(topic, (INFO,), partial(self._on_info, eye), depth=1, latched=None)
+            for eye, topic in enumerate(() if calibrations else infos)
+        ]
+        self._transforms = [
+            background(topic.name, (topic.type,), partial(self._on_tf, topic.latched), depth=100, **qos)
+            for topic, qos in ((TF_STATIC, {"reliability": "reliable", "latched": True}), (TF, {}))
+            if with_tf
+        ]
+        self._images = [self._listen(topic, settings.reliability) for topic in images]
+        self._masks: list[Listener] = []
+        self._eyes = len(images)
+        self._watch = Watch(node)
+        self._pair_afresh()
+
+    def use_masks(self, topics: Sequence[str]) -> None:
+        """From now on, each frame comes with a mask from the first topic, and from the second if it has a publisher."""
+        for listener in self._masks:
+            listener.close()
+        self._masks = [self._listen(topic, "auto") for topic in topics]
+        self._pair_afresh()
+
+    def tick(self) -> None:
+        for listener in (*self._infos, *self._transforms, *self._images, *self._masks):
+            listener.follow_publishers()
+        self.work()
+        # One camera may go without a calibration; the right one's says whether there is a right camera.
+        infos = self._infos if self._eyes == 2 or len(self._images) == 1 and self._settings.side_by_side else []
+        self._watch.check(self._streams, infos, self._pairer)
+
+    def work(self) -> None:
+        """Take in all that has come, so that it is known which frame is the newest."""
+        for listener in (*self._infos, *self._transforms, *self._images, *self._masks):
+            listener.drain()
+        ready = self._placed_frames()
+        if len(ready) > BACKLOG:
+            self._node.health.counts["skipped"] += len(ready) - 1
+            del ready[:-1]
+        for viewpoint, waiting in ready:
+            try:
+                images = [self._decoder.decode(message) for message in waiting.messages[: self._eyes]]
+                masks = [decode_mask(message) for message in waiting.messages[self._eyes :]]
+                pair = self._assembler.pair(viewpoint, images, masks)
+            except InputError as error:
+                self._node.health.dropped(error)
+            else:
+                self.deliver(Frame(pair, waiting.messages[0].header, waiting.arrival))
+
+    def _placed_frames(self) -> list[tuple[Viewpoint, _Waiting]]:
+        """The waiting frames whose camera is now known, oldest first."""
+        ready = []
+        while self._waiting:
+            waiting = self._waiting[0]
+            left = waiting.messages[0]
+            patient = len(self._waiting) <= MOST_WAITING and time.monotonic() < waiting.arrival + PATIENCE
+            try:
+                viewpoint = self._assembler.viewpoint(stamp_of(left), left.header.frame_id)
+                if patient and not self._started and self._may_improve(viewpoint):
+                    break
+                ready.append((viewpoint, waiting))
+                self._started = True
+            except InputError as error:
+                if patient and isinstance(error, LateTransformError):
+                    break
+                self._node.health.dropped(error)
+            self._waiting.popleft()
+        return ready
+
+    def _may_improve(self, viewpoint: Viewpoint) -> bool:
+        """The first images may be heard before the camera_info and TF that were sent ahead of them."""
+        return (self._with_tf and viewpoint.pose is None) or not all(info.count for info in self._infos)
+
+    def _listen(self, topic: str, reliability: str) -> Listener:
+        listener = Listener(
+            self._node, topic, IMAGES, lambda image: self._on_image(listener, image), self.work, reliability=reliability
+        )
+        return listener
+
+    def _pair_afresh(self) -> None:
+        masks = [mask for eye, mask in enumerate(self._masks[: self._eyes]) if eye == 0 or mask.count]
+        self._streams = [*self._images[: self._eyes], *masks]
+        self._pairer = make_pairer(len(self._streams), self._settings.max_skew)
+        self._waiting.clear()
+
+    def _on_image(self, listener: Listener, image: Any) -> None:
+        if listener.count == 1 and listener in self._masks[1:]:
+            self._pair_afresh()
+        if listener in self._streams:
+            for messages in self._pairer.add(self._streams.index(listener), stamp_of(image), image):
+                self._watch.paired()
+                self._waiting.append(_Waiting(messages, time.monotonic()))
+
+    def _on_info(self, eye: int, info: Any) -> None:
+        absent = info.header.frame_id == NO_CAMERA
+        if eye == 1 and self._eyes != (eyes := min(len(self._images), 1 if absent else 2)):
+            self._eyes = eyes
+            self._pair_afresh()
+        if not absent:
+            self._assembler.calibrate(eye, info)
+
+    def _on_tf(self, static: bool, message: Any) -> None:
+        # Our own frames hang from the fixed frame. With no other TF they would pass for a tree that holds the camera.
+        ours = (OBJECT_FRAME, SCENE_FRAME)
+        if not all(transform.child_frame_id.startswith(ours) for transform in message.transforms):
+            self._assembler.transforms.add(message, static)

@@ -1,0 +1,63 @@
+"""A node's rates, drops, latency and troubles, on /diagnostics and in its log."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections import Counter
+from statistics import median
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+PERIOD = 0.9  # seconds between reports, at least
+SHOWN = 2.5  # seconds for which a trouble stays in the reports
+QUIET = 30.0  # seconds for which it must stay away before it is logged again
+
+
+class Health:
+    def __init__(self, node: Node) -> None:
+        self.counts: Counter[str] = Counter(frames=0)
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._latencies: list[float] = []
+        self._troubles: dict[str, tuple[float, str]] = {}
+        self._reported = time.monotonic()
+
+    def finished(self, arrival: float) -> None:
+        """Count a frame whose input came at that monotonic time."""
+        self.counts["frames"] += 1
+        self._latencies.append(time.monotonic() - arrival)
+
+    def dropped(self, cause: Exception) -> None:
+        self.counts["dropped"] += 1
+        self.warn(f"Dropping frames: {cause}")
+
+    def warn(self, text: str) -> None:
+        """Log a trouble once for as long as it lasts, however its numbers change."""
+        kind = re.sub(r"-?\d[\d.]*", "", text)
+        if kind not in self._troubles:
+            self._node.get_logger().warning(text)
+        self._troubles[kind] = time.monotonic(), text
+
+    def publish_if_due(self) -> None:
+        now = time.monotonic()
+        if now < self._reported + PERIOD:
+            return
+        self._troubles = {kind: seen for kind, seen in self._troubles.items() if now < seen[0] + QUIET}
+        current = [text for when, text in self._troubles.values() if now < when + SHOWN]
+        values = {"rate_hz": round(len(self._latencies) / (now - self._reported), 1), **self.counts}
+        if self._latencies:
+            values["latency_ms"] = round(1e3 * median(self._latencies), 2)
+            values["worst_latency_ms"] = round(1e3 * max(self._latencies), 2)
+        status = DiagnosticStatus(
+            level=DiagnosticStatus.WARN if current else DiagnosticStatus.OK,
+            name=self._node.get_fully_qualified_name(),
+            message="; ".join(current) or ("running" if self._latencies else "waiting for input"),
+            hardware_id="eea_perception",
+            values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self._node.get_clock().now().to_msg()
+        self._publisher.publish(report)
+        self._latencies, self._reported = [], now

@@ -1,0 +1,109 @@
+"""The node around the Modeler: frames in; markers, the model and pictures out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from std_srvs.srv import Trigger
+
+from ..errors import InputError
+from ..messages.overlay import draw_overlay
+from ..messages.topics import MODEL_IMAGE, OVERLAY, ModelTopics
+from ..modeling.modeler import Modeler
+from ..parameters.loading import load_parameters
+from ..rendering.bullet import BulletRenderer
+from ..scene.observation import Insight, Observation
+from .conversions import image_message, nanoseconds_of
+from .feed import CameraFeed, Frame
+from .names import as_republished, mask_topics_of
+from .node import EeaNode
+
+MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
+
+
+class ModelerNode(EeaNode):
+    """In `pipeline` it is given the stereo subscriber's feed, and whom to hand its observations."""
+
+    def __init__(
+        self, feed: CameraFeed | None = None, hand_on: Callable[[Observation], None] = lambda _: None
+    ) -> None:
+        super().__init__("modeler", changeable=["target"])
+        self._modeler = Modeler(self.settings)
+        self._hand_on = hand_on
+        self._last: tuple[Observation, Insight] | None = None
+        self._drawn = -math.inf
+        self._topics = ModelTopics(self)
+        self.advertise((*ModelTopics.TOPICS, OVERLAY, MODEL_IMAGE))
+        self._has_own_feed = feed is None
+        self._feed = feed or CameraFeed(self, as_republished(self.settings, self.resolve_topic_name("stereo")))
+        self._feed.deliver = self._model
+        self._feed.use_masks(mask_topics_of(self.settings.target))
+        self.create_service(Trigger, "reset", self._reset)
+        self.add_on_set_parameters_callback(self._retarget)
+        self.get_logger().info(f"Ready to model {' '.join(self.settings.target)}")
+
+    def tick(self) -> None:
+        if self._has_own_feed:
+            self._feed.tick()
+        if self._topics.markers.has_new_viewer() and self._last:
+            self._topics.draw(*self._last)
+
+    def _model(self, frame: Frame) -> None:
+        try:
+            observation = self._modeler.update(frame.pair)
+        except InputError as error:
+            self.health.dropped(error)
+            return
+        insight = self._modeler.insight()
+        self._publish(observation, insight, nanoseconds_of(frame.header))
+        self.health.finished(frame.arrival)
+        self._hand_on(observation)
+        self._publish_pictures(frame, observation, insight)
+
+    def _publish(self, observation: Observation, insight: Insight, nanoseconds: int | None = None) -> None:
+        self._last = observation, insight
+        self._topics.publish(observation, insight, nanoseconds)
+
+    def _publish_pictures(self, frame: Frame, observation: Observation, insight: Insight) -> None:
+        header = frame.header
+        if self.listeners(OVERLAY):
+            self.send(OVERLAY, image_message(draw_overlay(frame.pair, observation, insight), header))
+        if self.listeners(MODEL_IMAGE) and abs(observation.stamp - self._drawn) > MODEL_IMAGE_PERIOD:
+            self._drawn = observation.stamp
+            present = [group for group in observation.groups if group.presence != "lost"]
+            parts = [tracked.part for group in present for tracked in group.parts]
+            floor = observation.setting.support if observation.light else None
+            picture = self._renderer.picture(parts, frame.pair.cameras[0], observation.light, floor)
+            self.send(MODEL_IMAGE, image_message(picture.colour, header))
+
+    @cached_property
+    def _renderer(self) -> BulletRenderer:
+        return BulletRenderer()
+
+    def _reset(self, request: Any, response: Any) -> Any:
+        self._modeler.reset()
+        if self._last:
+            # An empty scene in an epoch of its own clears every output, even if no frame follows.
+            observation = self._last[0]
+            nothing = replace(observation, epoch=-abs(observation.epoch) - 1, groups=(), pixels=0)
+            self._publish(nothing, Insight())
+            self._hand_on(nothing)
+        response.success, response.message = True, "Everything is forgotten"
+        return response
+
+    def _retarget(self, changes: Sequence[Any]) -> SetParametersResult:
+        for change in (change for change in changes if change.name == "target"):
+            try:
+                specs = load_parameters(overrides={"target": change.value}).target
+                masks = mask_topics_of(specs)
+                self._modeler.retarget(specs)
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            self._feed.use_masks(masks)
+            self.get_logger().info(f"Now modelling {' '.join(specs)}")
+        return SetParametersResult(successful=True)

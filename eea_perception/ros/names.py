@@ -1,0 +1,69 @@
+"""Which topics the parameters mean."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.validate_full_topic_name import validate_full_topic_name
+
+from ..camera.calibration import SIDES
+from ..camera.topics import info_topic_of, mask_sources, partner_of
+from ..errors import InputError
+from ..parameters import Parameters
+from ..parameters.inputs import NO_CAMERA
+
+CAMERA = "/stereo"  # where images are by default, and where `player` puts them
+
+
+def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str]]:
+    """The image topics, one or two, and the camera_info topics. ROS has yet to remap them."""
+    left = _absolute(settings.left or f"{CAMERA}/left/image_raw")
+    right = settings.right or partner_of(left)
+    one_topic = settings.side_by_side or not right or right == NO_CAMERA
+    images = [left] if one_topic or not right else [left, _absolute(right)]
+    beside = [_info_beside(node, image) for image in images]
+    if settings.side_by_side and (partner := partner_of(beside[0])):
+        beside.append(partner)
+    given = (settings.left_info, settings.right_info * (right != NO_CAMERA))
+    infos = [_absolute(name) for own, near in zip(given, [*beside, ""], strict=False) if (name := own or near)]
+    for topics, remedy in ((images, "`left` and `right`"), (infos, "`left_info` and `right_info`")):
+        if len(topics) == 2 and len(same := set(map(node.resolve_topic_name, topics))) == 1:
+            raise InputError(f"{same.pop()} would serve both cameras: give two topics as {remedy}")
+    return images, infos
+
+
+def mask_topics_of(targets: Sequence[str]) -> list[str]:
+    """Of a `mask:` target: the left topic, and the right if one is named or implied. `player` publishes a folder's."""
+    sources = list(mask_sources(targets))
+    if sources and Path(sources[0]).expanduser().is_dir():
+        return [f"{CAMERA}/{side}/mask" for side in SIDES]
+    if len(sources) == 1 and (partner := partner_of(sources[0])):
+        sources.append(partner)
+    return [_absolute(source) for source in sources]
+
+
+def as_republished(settings: Parameters, prefix: str) -> Parameters:
+    """The settings for what a CameraPublisher sends, to which those of the real camera have been applied."""
+    left, right = (f"{prefix}/{side}/image_raw" for side in SIDES)
+    fresh = replace(settings, left_info="", right_info="", calibration=(), camera_frame="", side_by_side=False)
+    return replace(fresh, left=left, right=right, rectified="false", reliability="reliable")
+
+
+def _info_beside(node: Node, image: str) -> str:
+    """Follows a remapped image topic, unless it is remapped itself."""
+    usual = info_topic_of(image)
+    return usual if node.resolve_topic_name(usual) != usual else info_topic_of(node.resolve_topic_name(image))
+
+
+def _absolute(topic: str) -> str:
+    """A name without its first slash means the same topic as in a bag, not one under /eea."""
+    name = "/" + topic.strip("/")
+    try:
+        validate_full_topic_name(name)
+    except InvalidTopicNameException as error:
+        raise InputError(f"{topic!r} is not a topic name: give one as `ros2 topic list` shows it") from error
+    return name

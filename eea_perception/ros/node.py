@@ -1,0 +1,98 @@
+"""What every node has: the parameters, publishers for the shared topics, and a report of its health."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import rclpy.logging
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from ..messages.topics import Topic
+from ..parameters import Parameters
+from ..parameters.loading import load_parameters
+from ..parameters.reference import declarations
+from .health import Health
+from .conversions import message_type
+
+TICK = 0.25  # seconds between looks at the graph and the clock
+
+
+class EeaNode(Node):
+    """`changeable` names the parameters that may be set while it runs."""
+
+    def __init__(self, name: str, changeable: Iterable[str] = ()) -> None:
+        super().__init__(name, namespace="eea", automatically_declare_parameters_from_overrides=True)
+        self.settings = self._read_parameters(set(changeable))
+        self.health = Health(self)
+        self._outputs: dict[Topic, Any] = {}
+        # A steady clock, since the node's own stands still under use_sim_time until /clock comes.
+        self.create_timer(TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def script(self) -> Iterator[float]:
+        """Runs between callbacks, and yields how long it may be kept waiting. The process ends with it."""
+        return itertools.repeat(TICK)
+
+    def tick(self) -> None:
+        """Housekeeping, a few times a second."""
+
+    def advertise(self, topics: Iterable[Topic]) -> None:
+        for topic in topics:
+            self._outputs[topic] = self.create_publisher(message_type(topic.type), topic.name, qos_of(topic))
+
+    def listeners(self, topic: Topic) -> int:
+        return self._outputs[topic].get_subscription_count()
+
+    def send(self, topic: Topic, message: Any) -> None:
+        self._outputs[topic].publish(message)
+
+    def _tick(self) -> None:
+        self.tick()
+        self.health.publish_if_due()
+
+    def _read_parameters(self, changeable: set[str]) -> Parameters:
+        """Check what ROS was given as `eea track` would, and declare every parameter with the value in force."""
+        given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
+        file = given.pop("params", "")
+        settings = load_parameters(file, {name: value for name, value in given.items() if value is not None})
+        for name, declared in declarations().items():
+            if name in given:
+                self.undeclare_parameter(name)
+            descriptor = ParameterDescriptor(
+                description=declared.description,
+                additional_constraints=declared.allowed,
+                read_only=name not in changeable,
+                dynamic_typing=True,
+            )
+            value = getattr(settings, name)
+            self.declare_parameter(name, list(value) or "" if declared.is_list else value, descriptor, True)
+        return settings
+
+
+def qos_of(topic: Topic) -> QoSProfile:
+    durability = DurabilityPolicy.TRANSIENT_LOCAL if topic.latched else DurabilityPolicy.VOLATILE
+    return QoSProfile(depth=topic.depth, durability=durability)
+
+
+class _RosLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        log, text = rclpy.logging.get_logger("eea"), record.getMessage()
+        # rclpy ties a severity to each line that logs.
+        if record.levelno >= logging.ERROR:
+            log.error(text)
+        elif record.levelno >= logging.WARNING:
+            log.warning(text)
+        else:
+            log.info(text)
+
+
+def forward_log() -> None:
+    """Send what the rest of the package logs to the ROS log."""
+    logger = logging.getLogger("eea_perception")
+    logger.addHandler(_RosLog())
+    logger.setLevel(logging.INFO)

@@ -1,0 +1,133 @@
+"""The node that publishes a recording as a camera would have, with its TF and /clock."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import ReliabilityPolicy
+from rclpy.utilities import remove_ros_args
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Header, String
+
+from ..camera.rig import StereoPair
+from ..errors import InputError
+from ..messages import wire
+from ..messages.records import decode_observation
+from ..messages.topics import MODEL, TF, TF_STATIC, Topic
+from ..recordings.inputs import open_recording
+from .camera_publisher import CameraPublisher
+from .conversions import image_message, time_message
+from .names import CAMERA, mask_topics_of
+from .node import TICK, EeaNode, qos_of
+
+CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
+CAMERA_FRAME = "eea_camera_optical"
+LONGEST_PAUSE = 1.0  # seconds: a longer gap in the recording is cut short
+SETTLING = 0.5  # seconds for DDS to finish joining the other nodes up, or to deliver the last frame
+
+
+class Player(EeaNode):
+    def __init__(self) -> None:
+        super().__init__("player")
+        self._path = self.settings.bag or " ".join(remove_ros_args(sys.argv)[1:])
+        if not self._path:
+            raise InputError("there is nothing to play: give a recording, as `player PATH` or `-p bag:=PATH`")
+        self._recording = open_recording(self._path, self.settings)
+        self._camera = CameraPublisher(self, CAMERA)
+        self._masks = [Topic(name, wire.IMAGE, depth=5) for name in mask_topics_of(self.settings.target)]
+        self.advertise((CLOCK, TF, TF_STATIC, *self._masks))
+        self._reports: Counter[str] = Counter()  # on /diagnostics, by node
+        self._modelled: float | None = None  # the stamp of the modeler's last answer
+        self._static_pose: Any = None
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
+        self.create_subscription(String, MODEL.name, self._on_model, qos_of(MODEL))
+
+    def script(self) -> Iterator[float]:
+        if self.settings.lockstep:
+            yield from self._await_nodes()
+        self.get_logger().info(f"Playing {self._path}")
+        yield from self._play()
+        while self.settings.loop:
+            self._recording = open_recording(self._path, self.settings)
+            yield from self._play()
+        yield from _sleep_until(time.monotonic() + SETTLING)
+        self.get_logger().info(f"Played {self.health.counts['frames']} frames")
+
+    def _play(self) -> Iterator[float]:
+        sent, previous = time.monotonic(), None
+        for pair in self._recording:
+            step = 0.0 if previous is None else min(max(pair.stamp - previous, 0), LONGEST_PAUSE)
+            sent, previous = max(sent + step / self.settings.rate, time.monotonic()), pair.stamp
+            yield from _sleep_until(sent)
+            self._modelled = None
+            self._publish(pair)
+            self.health.finished(sent)
+            if self.settings.lockstep:
+                yield from self._await_answer(pair.stamp)
+
+    def _publish(self, pair: StereoPair) -> None:
+        header = Header(stamp=time_message(pair.stamp), frame_id=pair.frame_id)
+        self.send(CLOCK, Clock(clock=header.stamp))
+        if pair.anchor != "camera" or not np.array_equal(pair.pose, np.eye(4)):
+            header.frame_id = CAMERA_FRAME
+            transform = wire.transforms({CAMERA_FRAME: pair.cameras[0].pose}, pair.stamp, pair.frame_id)
+            # Static where it can be, since a frame that moves is taken for a robot's, which knows gravity.
+            if pair.anchor == "world":
+                self.send(TF, transform)
+            elif not np.array_equal(pair.pose, self._static_pose):
+                self._static_pose = pair.pose
+                self.send(TF_STATIC, transform)
+        for topic, mask in zip(self._masks, pair.masks, strict=False):
+            self.send(topic, image_message(mask, header))
+        self._camera.publish(pair, header)
+
+    def _await_answer(self, stamp: float) -> Iterator[float]:
+        """A busy modeler reports nothing. One that has reported thrice and not answered has dropped the frame."""
+        reports = self._reports["modeler"]
+        while self._modelled is None or abs(self._modelled - stamp) > 1e-6:
+            if self._reports["modeler"] >= reports + 3:
+                self.health.counts["unanswered"] += 1
+                self.health.warn("The modeler leaves frames unanswered: see what it and the stereo subscriber say")
+                return
+            yield TICK
+
+    def _await_nodes(self) -> Iterator[float]:
+        start = time.monotonic()
+        while awaited := self._awaited():
+            if time.monotonic() > start + self.settings.silence:
+                self.health.warn(f"Waiting for {awaited}. To play regardless, set `lockstep` to false")
+            yield 0.05
+        yield from _sleep_until(time.monotonic() + SETTLING)
+
+    def _awaited(self) -> str:
+        if not self._reports["modeler"]:
+            return "the modeler, which on its first start compiles for up to a minute"
+        if "motion_inference" in self.get_node_names() and not self._reports["motion_inference"]:
+            return "motion inference"
+        for topic in (self._camera.images[0], *self._masks[:1]):
+            subscriptions = self.get_subscriptions_info_by_topic(topic.name)
+            ours = [s for s in subscriptions if s.node_name in ("stereo_subscriber", "modeler")]
+            settled = self.settings.reliability == "best_effort" or all(
+                s.qos_profile.reliability == ReliabilityPolicy.RELIABLE for s in ours
+            )
+            if not (ours and settled):
+                return f"a subscriber to {topic.name}"
+        return ""
+
+    def _on_diagnostics(self, report: Any) -> None:
+        self._reports.update(status.name.rpartition("/")[2] for status in report.status)
+
+    def _on_model(self, message: Any) -> None:
+        self._modelled = decode_observation(message.data).stamp
+
+
+def _sleep_until(moment: float) -> Iterator[float]:
+    yield 0.0
+    while (left := moment - time.monotonic()) > 0:
+        yield min(left, TICK)

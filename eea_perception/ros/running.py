@@ -1,0 +1,97 @@
+"""The life of a process that holds nodes: its DDS profile, its log, and an end that is clean whenever it comes."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from .environment import BAD_INPUT, use_dds_profile
+
+if TYPE_CHECKING:
+    from .node import EeaNode
+
+GRACE = 1.0  # seconds that work in hand gets to finish after a signal
+
+
+def missing_package() -> str | None:
+    """Of those of ROS without which no node runs."""
+    return next((name for name in ("rclpy", "tf2_msgs") if not find_spec(name)), None)
+
+
+def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
+    """Spin the nodes until a signal comes or the first one's script ends.
+
+    They work in a second thread, so that a signal is answered even in the middle of a fit or a compilation.
+    The handlers only set a flag, since under launch Ctrl-C arrives twice.
+    """
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    if missing := missing_package():
+        sys.exit(f"{missing} cannot be imported: source ROS 2 first, or use `eea track`, which needs no ROS")
+    use_dds_profile()
+    nodes: list[EeaNode] = []
+    outcome: Future[None] = Future()
+
+    def work() -> None:
+        try:
+            _spin(make_nodes, nodes, signals)
+            outcome.set_result(None)
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    while not signals and not outcome.done():
+        wait([outcome], 0.1)
+    if not wait([outcome], GRACE).done:
+        _abandon(nodes)
+    if isinstance(error := outcome.exception(), InputError):
+        logging.getLogger("eea_perception").error("%s", error)
+        sys.exit(BAD_INPUT)
+    outcome.result()
+
+
+def _spin(make_nodes: Callable[[], Sequence[EeaNode]], nodes: list[EeaNode], signals: list[int]) -> None:
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from .node import forward_log
+
+    forward_log()
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS refused the arguments: {' '.join(str(error).split())}") from error
+    executor = SingleThreadedExecutor()
+    try:
+        nodes += make_nodes()
+        for node in nodes:
+            executor.add_node(node)
+        for seconds in nodes[0].script():
+            if signals:
+                break
+            executor.spin_once(timeout_sec=seconds)
+    finally:
+        executor.shutdown()
+        for node in nodes:
+            node.destroy_node()
+        rclpy.shutdown()
+
+
+def _abandon(nodes: Sequence[EeaNode]) -> None:
+    """Leave in the middle of a long computation, but tell the other nodes and free the shared memory."""
+    try:
+        for node in nodes:
+            node.destroy_node()
+    finally:
+        sys.stdout.flush()
+        os._exit(0)

@@ -1,0 +1,31 @@
+"""The node that faces the camera: it pairs and decodes images, and settles what their calibration means."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from std_msgs.msg import Header
+
+from .camera_publisher import CameraPublisher
+from .feed import CameraFeed, Frame
+from .node import EeaNode
+
+
+class StereoSubscriber(EeaNode):
+    """With `in_memory`, the modeler of the same process takes over `feed.deliver`, and nothing is published."""
+
+    def __init__(self, in_memory: bool = False) -> None:
+        super().__init__("stereo_subscriber")
+        # Between processes TF is the modeler's business, and frames stay in the camera's own frame.
+        settings = self.settings if in_memory else replace(self.settings, fixed_frame="")
+        self.feed = CameraFeed(self, settings, with_tf=in_memory)
+        if not in_memory:
+            self._camera = CameraPublisher(self, "stereo")
+            self.feed.deliver = self._publish
+
+    def tick(self) -> None:
+        self.feed.tick()
+
+    def _publish(self, frame: Frame) -> None:
+        self._camera.publish(frame.pair, Header(stamp=frame.header.stamp, frame_id=frame.pair.frame_id))
+        self.health.finished(frame.arrival)
