@@ -25,6 +25,7 @@ _HOMES = {
     "read_events": "messages.records",
     "read_frames": "messages.records",
     "simulate": "recordings.simulation",
+    "track_recording": "recordings.tracking",
     "urdf_of": "physics.urdf",
 }
 __all__ = list(_HOMES)

@@ -13,13 +13,16 @@ if TYPE_CHECKING:
     from ..camera.rig import StereoPair
 
 FPS = 30
-_FIRST_STAMP = 1_750_000_000.0
+_FIRST_STAMP = 1_750_000_000
 
 
 def demo_bag(folder: Path | str) -> Path:
     """`folder`/bag, which is filmed unless it is there. Its target is red, and its TF root is `world`."""
     bag = Path(folder) / "bag"
     if bag.exists():
+        metadata = bag / "metadata.yaml"
+        if not metadata.is_file() or b"%d" % (_FIRST_STAMP * 10**9) not in metadata.read_bytes():
+            raise InputError(f"{bag} is not the demo's bag: move it away, or choose another folder with -o")
         return bag
     from tqdm import tqdm
 

@@ -19,7 +19,7 @@ from ..scene.parts import Part
 from .gif import write_gif
 
 _FLOOR = Plane(np.array((0.0, 0.0, 1.0)), 0.0)
-_LIGHT = Light(unit((0.45, 0.4, -0.8)), 0.6, (0.5, 0.5, 0.5), (0.88, 0.88, 0.86))
+LIGHT = Light(unit((0.45, 0.4, -0.8)), 0.6, (0.5, 0.5, 0.5), (0.88, 0.88, 0.86))
 _MOST_FRAMES = 60
 _FOCAL, _WIDTH, _HEIGHT = 700, 480, 360
 
@@ -31,7 +31,7 @@ def animate(outcome: Outcome, path: Path | str) -> None:
     camera = _camera_on([part for n in numbers for part in outcome.shots[n]])
     renderer, images = BulletRenderer(), []
     for n in numbers:
-        image, _, index = renderer.picture(outcome.shots[n], camera, _LIGHT, _FLOOR)
+        image, _, index = renderer.picture(outcome.shots[n], camera, LIGHT, _FLOOR)
         traced = image.copy()
         draw_outlines(traced, outcome.shots[0], camera, (130, 130, 130))
         image = np.where(index[..., None] < 0, traced, image)

@@ -1,0 +1,61 @@
+"""The README's animation: python -m eea_perception.experiments.demo_gif docs/images/demo.gif"""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from ..camera.rig import pinhole_rig
+from ..messages.overlay import write_label
+from ..parameters import Parameters
+from ..perception import Perception, Result
+from ..recordings.gif import write_gif
+from ..recordings.inputs import open_recording
+from ..recordings.simulation_gif import LIGHT
+from ..recordings.video_out import Captions
+from ..rendering.bullet import BulletRenderer
+from ..scene.geometry import Array
+from .demo import FPS, demo_bag
+from .filming import TABLE
+from .filming_scenes import look_at
+
+_CROP = np.s_[:400, :560]
+_WIDTH, _HEIGHT, _EVERY = 320, 400, 2
+
+
+@click.command()
+@click.argument("gif", type=Path)
+@click.option("--demo", type=Path, default="out/demo", help="The folder that holds, or gets, the demo's bag.")
+def main(gif: Path, demo: Path) -> None:
+    """Track the demo, and animate its overlay beside the evolved model."""
+    parameters = Parameters(target=("red",))
+    perception, captions, renderer, images = Perception(parameters), Captions(), BulletRenderer(), []
+    with open_recording(demo_bag(demo), parameters) as pairs:
+        for frame, result in enumerate(map(perception.update, pairs)):
+            footage = captions.picture(result)[_CROP]
+            if frame % _EVERY == 0:
+                write_label(footage, "left camera, with the pixels read", (12, _HEIGHT - 12))
+                images.append(cv2.hconcat([footage, _model(renderer, result, frame / FPS)]))
+    gif.parent.mkdir(parents=True, exist_ok=True)
+    write_gif(gif, images, FPS / _EVERY, tolerance=14)
+    click.echo(f"Wrote {gif} ({gif.stat().st_size / 1e6:.2f} MB)")
+
+
+def _model(renderer: BulletRenderer, result: Result, time: float) -> Array:
+    """From a viewpoint that circles it; drawn at twice the size, for smooth edges."""
+    angle = 0.9 - 0.45 * time
+    pose = look_at((0.7 * math.sin(angle), -0.7 * math.cos(angle), 0.42), (0.025, 0, 0.07))
+    camera = pinhole_rig(2 * _WIDTH, 2 * _HEIGHT, 1500).cameras[0].moved(pose)
+    parts = [tracked.part for group in result.observation.groups for tracked in group.parts]
+    image = renderer.picture(parts, camera, LIGHT, TABLE).colour
+    image = cv2.resize(image, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)
+    write_label(image, "evolved model", (12, _HEIGHT - 12))
+    return image
+
+
+if __name__ == "__main__":
+    main()
