@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from ..camera.rig import Camera, Rig, StereoPair
-from ..scene.geometry import Array, make_pose, transform, unit
+from ..scene.geometry import Array, Plane, make_pose, transform, unit
 
 AREA = 288 * 216  # pixels in each small view
 DISPARITIES = 96
+MATCHING_ERROR = 0.7  # small pixels of disparity
 CONTRAST = 6.0  # of detail, as the matcher sees it
 
 
@@ -91,6 +92,12 @@ class Depth:
         """For each small left pixel, its point in the fixed frame, or NaN."""
         y, x = np.indices(self.disparity.shape)
         return transform(self.camera.pose, self.rectifier.points(x, y, self.disparity))
+
+    def height_error(self, plane: Plane, points: Array) -> Array:
+        """The heights above the plane that matching errors could account for, at these points (..., 3)."""
+        depths = (points - self.camera.centre) @ self.camera.pose[:3, 2]
+        disparities = self.camera.focal * self.rectifier.baseline / depths
+        return plane.height_of(self.camera.centre) * MATCHING_ERROR / disparities + plane.std
 
     def points_at(self, camera: Camera, pixels: Array) -> Array:
         """Points (n, 3), or NaN, at raw pixels (n, 2) of the left camera."""

@@ -1,0 +1,124 @@
+"""Small operations on boolean masks, and fitting one to the edges of an image."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from ..scene.geometry import Array
+
+Window = tuple[slice, slice]  # rows, columns
+LEAST_CONTRAST = 14.0  # grey levels across an edge that is worth following
+
+
+def _bytes(mask: Array) -> Array:
+    return np.ascontiguousarray(mask).view(np.uint8)
+
+
+def _disc(radius: int) -> Array:
+    y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
+    return (x * x + y * y <= radius * radius + radius).astype(np.uint8)
+
+
+def grown(mask: Array, radius: int) -> Array:
+    return cv2.dilate(_bytes(mask), _disc(radius)).view(bool)
+
+
+def shrunk(mask: Array, radius: int) -> Array:
+    return cv2.erode(_bytes(mask), _disc(radius)).view(bool)
+
+
+def bounds_of(mask: Array) -> tuple[int, int, int, int]:
+    x, y, width, height = cv2.boundingRect(_bytes(mask))
+    return x, y, width, height
+
+
+def window_of(mask: Array, margin: int) -> Window:
+    x, y, width, height = bounds_of(mask)
+    return (
+        slice(max(y - margin, 0), min(y + height + margin, mask.shape[0])),
+        slice(max(x - margin, 0), min(x + width + margin, mask.shape[1])),
+    )
+
+
+def pixels_of(mask: Array, most: int | None = None) -> Array:
+    """The mask's pixels (n, 2) as x, y; or an even choice of them."""
+    rows, columns = window_of(mask, 0)
+    y, x = np.nonzero(mask[rows, columns])
+    pixels = np.column_stack([x + columns.start, y + rows.start])
+    return pixels if most is None or len(x) <= most else pixels[np.random.default_rng(0).choice(len(x), most)]
+
+
+def depth_inside(mask: Array) -> Array:
+    """Each pixel's distance from the nearest one outside the mask."""
+    return cv2.distanceTransform(_bytes(mask), cv2.DIST_L2, 3)
+
+
+def outlines_of(mask: Array) -> list[Array]:
+    return list(cv2.findContours(_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
+
+
+def painted(shape: tuple[int, ...], polygons: list[Array]) -> Array:
+    mask = np.zeros(shape[:2], np.uint8)
+    for polygon in polygons:
+        if len(corners := polygon.reshape(-1, 2)[np.isfinite(polygon.reshape(-1, 2)).all(axis=1)]):
+            cv2.fillPoly(mask, [np.rint(corners.clip(-1e5, 1e5)).astype(np.int32)], (1,))
+    return mask.view(bool)
+
+
+def filled(mask: Array) -> Array:
+    return painted(mask.shape, outlines_of(mask))
+
+
+def hull_of(mask: Array) -> Array:
+    outlines = outlines_of(mask)
+    return painted(mask.shape, [cv2.convexHull(np.vstack(outlines))] if outlines else [])
+
+
+def islands(mask: Array, least: float = 1, most: int = 40) -> list[Array]:
+    """The connected pieces of at least this area, largest first."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(_bytes(mask), connectivity=8)
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    return [labels == n + 1 for n in np.argsort(-areas, kind="stable")[:most] if areas[n] >= least]
+
+
+def on_border(mask: Array) -> int:
+    """How many of its pixels are at the edge of the picture."""
+    return int(mask[[0, -1]].sum() + mask[:, [0, -1]].sum())
+
+
+def share_in(mask: Array, other: Array) -> float:
+    return np.count_nonzero(mask & other) / max(np.count_nonzero(mask), 1)
+
+
+def resized(mask: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.resize(_bytes(mask) * np.uint8(255), (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR) > 127
+
+
+def in_colour(image: Array) -> Array:
+    return image if image.shape[2] == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
+def snapped(image: Array, mask: Array, reach: int = 2) -> Array:
+    """The outline moved, by up to `reach`, to where the colours on its two sides are evenly mixed."""
+    if not mask.any():
+        return mask
+    window = window_of(mask, 3 * reach)
+    crop, rough = in_colour(image[window]).astype(np.float32), mask[window]
+    inner, outer = shrunk(rough, reach), ~grown(rough, reach)
+    band = np.nonzero(~inner & ~outer)
+    sides, known = [], True
+    for side in (inner, outer):
+        weights = side.astype(np.float32)
+        weighted = cv2.merge([crop * weights[..., None], weights])
+        near = cv2.GaussianBlur(weighted, (4 * reach + 3,) * 2, 0.6 * reach)[band]
+        sides.append(near[:, :3] / np.maximum(near[:, 3:], 1e-12))
+        known &= near[:, 3] > 1e-6
+    across = sides[0] - sides[1]
+    known &= (across * across).sum(axis=1) > LEAST_CONTRAST**2
+    inside = ((crop[band] - (sides[0] + sides[1]) / 2) * across).sum(axis=1) > 0
+    fitted = rough.copy()
+    fitted[band] = np.where(known, inside, rough[band])
+    result = np.zeros_like(mask)
+    result[window] = cv2.medianBlur(_bytes(fitted), 3)
+    return result

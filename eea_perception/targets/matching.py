@@ -1,0 +1,91 @@
+"""Finding in the right view what has been cut out of the left."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array
+from .depth import depth_of
+from .masks import grown, outlines_of, painted, pixels_of, shrunk, window_of
+from .target import odds_of
+
+SAMPLES = 200  # on the thing, and as many around it
+LEAST_SCORE = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A left mask as a flat cut-out that faces the rig, at the depth where the right view agrees best."""
+
+    pair: StereoPair
+    mask: Array
+    depth: float
+
+    def points(self, pixels: Array, farther: float = 0.0) -> Array:
+        """Where raw left pixels (n, 2) lie on the cut-out, or this much beyond it."""
+        return self.pair.cameras[0].centre + (self.depth + farther) * _unit_depth(self.pair, pixels)
+
+    @property
+    def size(self) -> float:
+        """The side of a square of the same area."""
+        return self.depth * math.sqrt(np.count_nonzero(self.mask)) / self.pair.cameras[0].focal
+
+    def right_mask(self, depths: Sequence[float] = (0.0,)) -> Array:
+        """What the right view would show of cut-outs that are each so much farther."""
+        right, outlines = self.pair.cameras[1], outlines_of(self.mask)
+        seen = [right.project(self.points(outline, farther)) for outline in outlines for farther in depths]
+        return painted((right.height, right.width), seen)
+
+
+def match(pair: StereoPair, mask: Array, table: Array) -> Match | None:
+    """Slide the mask along its epipolar lines. None if the right view shows nothing like it."""
+    ring = np.zeros_like(mask)
+    window = window_of(mask, 8)
+    ring[window] = grown(mask[window], 6) & ~grown(mask[window], 1)
+    if not ring.any():
+        return None
+    on, around = pixels_of(mask, SAMPLES), pixels_of(ring, SAMPLES)
+    right = pair.cameras[1]
+    parallax = right.focal * pair.rig.baseline  # disparity times depth
+    step = max(1.0, math.sqrt(np.count_nonzero(mask)) / 12)
+    disparities = np.arange(0.5, 0.75 * right.width, step)
+    scores = _scores(pair, on, around, table, parallax / disparities)
+    # Dense stereo decides between things that look alike.
+    dense = depth_of(pair)
+    measured = (dense.points_at(pair.cameras[0], on) - dense.camera.centre) @ dense.camera.pose[:3, 2]
+    scores += 0.3 * (np.abs(parallax / measured - disparities[:, None]) < 2 * step).mean(axis=1)
+    disparities = np.maximum(disparities[scores.argmax()] + step * np.linspace(-2, 2, 33), 0.25)
+    scores = _scores(pair, on, around, table, parallax / disparities)
+    if scores.max() < LEAST_SCORE:
+        return None
+    return Match(pair, mask, parallax / float(disparities[scores > scores.max() - 0.03].mean()))
+
+
+def _unit_depth(pair: StereoPair, pixels: Array) -> Array:
+    rays = pair.cameras[0].rays(pixels)
+    return rays / (rays @ pair.pose[:3, 2])[:, None]
+
+
+def _scores(pair: StereoPair, on: Array, around: Array, table: Array, depths: Array) -> Array:
+    """At each depth: how much likelier the colours on the cut-out are than those round it, and how alike."""
+    left, right = pair.cameras
+    pixels = np.vstack([on, around])
+    points = left.centre + depths[:, None, None] * _unit_depth(pair, pixels)
+    places = right.project(points).astype(np.float32).reshape(len(depths), -1, 2)
+    cv2.patchNaNs(places, -9)
+    seen = cv2.inRange(places, (0, 0), (right.width - 1, right.height - 1)) > 0
+    colours = cv2.remap(pair.images[1], places, None, cv2.INTER_LINEAR).reshape(*seen.shape, -1)
+    odds = odds_of(table, colours) * seen / np.float32(255)
+    count = len(on)
+    contrast = odds[:, :count].mean(axis=1) - odds[:, count:].mean(axis=1)
+    ours = pair.images[0][pixels[:, 1], pixels[:, 0]].sum(axis=1, dtype=np.float32)
+    theirs = colours.sum(axis=2, dtype=np.float32)
+    ours, theirs = ours - ours.mean(), theirs - theirs.mean(axis=1, keepdims=True)
+    alike = theirs @ ours / (np.linalg.norm(theirs, axis=1) * np.linalg.norm(ours) + 1)
+    return contrast + 0.3 * alike * seen.mean(axis=1)

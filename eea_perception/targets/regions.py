@@ -1,0 +1,124 @@
+"""An image divided into regions of one material each, whatever light and shade do to them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..compiled import inlined, kernel
+from ..scene.geometry import Array
+from .masks import in_colour, resized
+
+AREA = 110_000  # pixels that a larger image is shrunk towards
+NOISE = 4.0  # grey levels of chroma
+DEEPEST_SHADE = 3.0  # a lit surface is at most this many times as bright as in shadow
+
+
+@inlined
+def _chroma(blue: float, green: float, red: float) -> tuple[float, float, float]:
+    """A vector whose angle is the hue and whose length is near the saturation; and the brightness."""
+    brightness = max(blue, green, red) + 6
+    return (red - (green + blue) / 2) / brightness, 0.866 * (green - blue) / brightness, brightness
+
+
+@kernel
+def difference(b1: float, g1: float, r1: float, b2: float, g2: float, r2: float) -> float:
+    """Under one where two colours could be one material. Gloss pales a colour, and shade darkens it."""
+    x1, y1, bright1 = _chroma(b1, g1, r1)
+    x2, y2, bright2 = _chroma(b2, g2, r2)
+    length1, length2 = math.sqrt(x1 * x1 + y1 * y1), math.sqrt(x2 * x2 + y2 * y2)
+    vivid, dimmer = min(length1, length2), min(bright1, bright2)
+    slack = 0.045 + NOISE / dimmer
+    paler = (length1 - length2) ** 2
+    turned = (x1 - x2) ** 2 + (y1 - y2) ** 2 - paler
+    colour = paler / (slack + 0.4 * vivid) ** 2 + turned / (slack + 0.13 * vivid) ** 2
+    shade = (max(bright1, bright2) + 12) / (dimmer + 12) - 1
+    return max(math.sqrt(max(colour, 0.0)), shade / (DEEPEST_SHADE - 1 + 3 * vivid))
+
+
+@kernel
+def fill_differences(first: Array, second: Array, differences: Array) -> None:
+    for n in range(len(first)):
+        a, b = first[n], second[n]
+        differences[n] = difference(a[0], a[1], a[2], b[0], b[1], b[2])
+
+
+def differences(first: Array, second: Array) -> Array:
+    """`difference` for colours (..., 3) or grey levels (..., 1), which are broadcast together."""
+    shape = np.broadcast_shapes(first.shape, second.shape, (3,))
+    flat = [np.array(np.broadcast_to(side, shape), np.float32, order="C").reshape(-1, 3) for side in (first, second)]
+    result = np.empty(len(flat[0]), np.float32)
+    fill_differences(*flat, result)
+    return result.reshape(shape[:-1])
+
+
+@inlined
+def _root(parents: Array, n: int) -> int:
+    while parents[n] != n:
+        parents[n] = parents[parents[n]]
+        n = parents[n]
+    return n
+
+
+@kernel
+def _merge(firsts: Array, seconds: Array, means: Array, counts: Array, parents: Array) -> None:
+    """Join the regions on the two sides of each link in turn, if their mean colours are one material's."""
+    for link in range(len(firsts)):
+        a, b = _root(parents, firsts[link]), _root(parents, seconds[link])
+        if a != b and difference(means[a, 0], means[a, 1], means[a, 2], means[b, 0], means[b, 1], means[b, 2]) < 1:
+            if counts[a] < counts[b]:
+                a, b = b, a
+            parents[b] = a
+            counts[a] += counts[b]
+            for channel in range(3):
+                means[a, channel] += (means[b, channel] - means[a, channel]) * counts[b] / counts[a]
+    for n in range(len(parents)):
+        parents[n] = _root(parents, n)
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """Numbered from the largest."""
+
+    shrink: int  # raw pixels along the side of each of these
+    image: Array  # shrunk, in three channels
+    labels: Array
+    areas: Array
+    colours: Array  # (regions, 3) means
+
+    def raw_pixels(self, pixels: Array) -> Array:
+        return (pixels + 0.5) * self.shrink - 0.5
+
+    def small_pixels(self, pixels: Array) -> Array:
+        return (pixels + 0.5) / self.shrink - 0.5
+
+    def raw_mask(self, mask: Array, shape: tuple[int, ...]) -> Array:
+        large = resized(mask, (mask.shape[0] * self.shrink, mask.shape[1] * self.shrink))
+        return np.pad(large, [(0, shape[axis] - large.shape[axis]) for axis in (0, 1)], "edge")
+
+    def shares(self, mask: Array) -> Array:
+        """For each region, how much of it the mask covers."""
+        return np.bincount(self.labels[mask], minlength=len(self.areas)) / self.areas
+
+
+def regions_of(image: Array) -> Regions:
+    """Statistical region merging (Nock and Nielsen): neighbours that are most alike are joined first."""
+    shrink = max(1, round(math.sqrt(image.shape[0] * image.shape[1] / AREA)))
+    height, width = (side // shrink for side in image.shape[:2])
+    whole = in_colour(image)[: height * shrink, : width * shrink]
+    small = cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA)
+    index = np.arange(height * width).reshape(height, width)
+    firsts = np.concatenate([index[:, :-1], index[:-1]], axis=None)
+    seconds = np.concatenate([index[:, 1:], index[1:]], axis=None)
+    steps = np.concatenate([differences(small[:, :-1], small[:, 1:]), differences(small[:-1], small[1:])], axis=None)
+    order = np.argsort(np.minimum(steps * 40, 255).astype(np.uint8), kind="stable")
+    means, counts, parents = small.reshape(-1, 3).astype(np.float32), np.ones(index.size), index.ravel()
+    _merge(firsts[order], seconds[order], means, counts, parents)
+    roots = np.flatnonzero(parents == np.arange(index.size))
+    roots = roots[np.argsort(-counts[roots], kind="stable")]
+    numbers = np.zeros(index.size, np.int32)
+    numbers[roots] = np.arange(len(roots))
+    return Regions(shrink, small, numbers[parents].reshape(height, width), counts[roots], means[roots])
