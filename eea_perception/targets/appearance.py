@@ -14,7 +14,7 @@ import numpy as np
 
 from ..scene.geometry import Array
 from .masks import grown, shrunk, window_of
-from .target import EVEN, LEVELS, SHIFT, Sighting, Target
+from .target import EVEN, LEVELS, SHIFT, Target
 
 SAMPLES = 6000  # in each kind of variation
 UNSEEN = 2.0  # weight, spread over all colours, of backgrounds that have not been seen yet
@@ -63,12 +63,20 @@ def learn_table(image: Array, mask: Array) -> Array:
     vivid = np.clip(2.5 * (1 - (inside.min(axis=1) + 8) / (inside.max(axis=1) + 8)) - 0.3, 0.25, 1)[:, None]
     shaded = inside * np.exp(vivid * (2.1 * chance[0] - 1.4)) + vivid * 60 * chance[1] ** 6
     shadows = np.where(chance[2] < 0.6, around, elsewhere) * np.exp(1.5 * chance[3] - 1.2)
-    intruders = np.where(chance[4] < 0.75, 255, SKIN) * chance[5]  # robots are grey, and hands are not the thing
+    intruders = (
+        np.where(chance[4] < 0.75, 255, SKIN) * chance[5]
+    )  # robots are grey, and hands are not the thing
     behind = np.where(chance[6] < 0.5, around, np.where(chance[6] < 0.75, shadows, intruders))
     blends = behind + chance[7] * (np.where(chance[8] < 0.6, inside, shaded) - behind)
     blend_is_thing = np.clip(3 * chance[7, :, 0] - 1, 0, 1)
     thing = [(inside, 0.6), (shaded, 0.5), (blends, 0.3 * blend_is_thing)]
-    others = [(around, 0.5), (elsewhere, 0.2), (shadows, 0.3), (intruders, 0.15), (blends, 0.3 * (1 - blend_is_thing))]
+    others = [
+        (around, 0.5),
+        (elsewhere, 0.2),
+        (shadows, 0.3),
+        (intruders, 0.15),
+        (blends, 0.3 * (1 - blend_is_thing)),
+    ]
     ours, theirs = (_varied_density(kinds) for kinds in (thing, others))
     odds = cv2.divide(ours, ours + theirs + np.float32(UNSEEN / LEVELS**3), scale=255, dtype=cv2.CV_8U)
     return odds.reshape((LEVELS,) * 3)

@@ -72,7 +72,9 @@ def _alternate(image: Array, prior: Array, mask: Array) -> Array:
         )
         our_tint, their_tint = (_share(tints, side, FINE) + 1e-3 for side in sides)
         in_shade = brightness * their_tint < 0.7 * _share(tints, sides[1], FINE, brightness)
-        odds = np.log(ours / theirs).clip(-SURE, SURE) + in_shade * np.log(3 * our_tint / their_tint).clip(-SURE, 0)
+        odds = np.log(ours / theirs).clip(-SURE, SURE) + in_shade * np.log(3 * our_tint / their_tint).clip(
+            -SURE, 0
+        )
         _relax(inside, flows[0], flows[1], odds + prior, stiffness, STEPS)
         mask = inside > 0.5
     return mask
@@ -127,7 +129,7 @@ def _spread(pixels: Array, values: Array, spacing: float, shape: tuple[int, int]
 
 
 def _whole(mask: Array, image: Array) -> Array:
-    """Without specks and holes; and a printed thing without the bays where its print is like the background."""
+    """Without specks and holes; if printed, also without bays where the print is like the background."""
     pieces = islands(mask)
     if not pieces:
         return mask

@@ -95,9 +95,13 @@ class Depth:
 
     def height_error(self, plane: Plane, points: Array) -> Array:
         """The heights above the plane that matching errors could account for, at these points (..., 3)."""
-        depths = (points - self.camera.centre) @ self.camera.pose[:3, 2]
+        depths = points @ self.camera.pose[:3, 2] - self.camera.centre @ self.camera.pose[:3, 2]
         disparities = self.camera.focal * self.rectifier.baseline / depths
         return plane.height_of(self.camera.centre) * MATCHING_ERROR / disparities + plane.std
+
+    def rise(self, plane: Plane, points: Array) -> Array:
+        """Heights in units of their error: between -1 and 1, a point may be on the plane."""
+        return plane.height_of(points) / self.height_error(plane, points)
 
     def points_at(self, camera: Camera, pixels: Array) -> Array:
         """Points (n, 3), or NaN, at raw pixels (n, 2) of the left camera."""

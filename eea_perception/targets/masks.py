@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -41,6 +44,13 @@ def window_of(mask: Array, margin: int) -> Window:
     )
 
 
+def ring_of(mask: Array, gap: int, reach: int) -> Array:
+    """The pixels that are more than `gap` from the mask, and within `reach` of it."""
+    ring, window = np.zeros_like(mask), window_of(mask, reach)
+    ring[window] = grown(mask[window], reach) & ~grown(mask[window], gap)
+    return ring
+
+
 def pixels_of(mask: Array, most: int | None = None) -> Array:
     """The mask's pixels (n, 2) as x, y; or an even choice of them."""
     rows, columns = window_of(mask, 0)
@@ -49,9 +59,21 @@ def pixels_of(mask: Array, most: int | None = None) -> Array:
     return pixels if most is None or len(x) <= most else pixels[np.random.default_rng(0).choice(len(x), most)]
 
 
-def depth_inside(mask: Array) -> Array:
-    """Each pixel's distance from the nearest one outside the mask."""
-    return cv2.distanceTransform(_bytes(mask), cv2.DIST_L2, 3)
+def radius_of(mask: Array) -> float:
+    """Of the largest disc that fits in the mask."""
+    return float(cv2.distanceTransform(_bytes(np.pad(mask[window_of(mask, 0)], 1)), cv2.DIST_L2, 3).max())
+
+
+def union_of(masks: Iterable[Array], shape: tuple[int, ...]) -> Array:
+    return reduce(np.logical_or, masks, np.zeros(shape[:2], bool))
+
+
+def reaching_border(mask: Array) -> Array:
+    """The connected pieces that touch the edge of the picture."""
+    count, labels = cv2.connectedComponents(_bytes(mask), connectivity=8)
+    reaches = np.zeros(count, bool)
+    reaches[labels[[0, -1]]] = reaches[labels[:, [0, -1]]] = True
+    return reaches[labels] & mask
 
 
 def outlines_of(mask: Array) -> list[Array]:
@@ -92,7 +114,9 @@ def share_in(mask: Array, other: Array) -> float:
 
 
 def resized(mask: Array, shape: tuple[int, ...]) -> Array:
-    return cv2.resize(_bytes(mask) * np.uint8(255), (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR) > 127
+    return (
+        cv2.resize(_bytes(mask) * np.uint8(255), (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR) > 127
+    )
 
 
 def in_colour(image: Array) -> Array:

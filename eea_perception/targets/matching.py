@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from .depth import depth_of
-from .masks import grown, outlines_of, painted, pixels_of, shrunk, window_of
+from .masks import bounds_of, outlines_of, painted, pixels_of, ring_of
 from .target import odds_of
 
 SAMPLES = 200  # on the thing, and as many around it
@@ -31,6 +32,10 @@ class Match:
         """Where raw left pixels (n, 2) lie on the cut-out, or this much beyond it."""
         return self.pair.cameras[0].centre + (self.depth + farther) * _unit_depth(self.pair, pixels)
 
+    @cached_property
+    def centre(self) -> Array:
+        return self.points(pixels_of(self.mask).mean(axis=0))[0]
+
     @property
     def size(self) -> float:
         """The side of a square of the same area."""
@@ -42,12 +47,17 @@ class Match:
         seen = [right.project(self.points(outline, farther)) for outline in outlines for farther in depths]
         return painted((right.height, right.width), seen)
 
+    def right_extent(self) -> Array:
+        """Where the right view may show the thing, which is not flat and so differs along the baseline."""
+        length = self.depth * max(bounds_of(self.mask)[2:]) / self.pair.cameras[0].focal
+        thickness = min(max(0.6 * self.size, 0.4 * length), 0.3 * self.depth)
+        swept = self.right_mask(np.linspace(-thickness, thickness, 5).tolist())
+        return swept | ring_of(swept, 0, 4)
 
-def match(pair: StereoPair, mask: Array, table: Array) -> Match | None:
-    """Slide the mask along its epipolar lines. None if the right view shows nothing like it."""
-    ring = np.zeros_like(mask)
-    window = window_of(mask, 8)
-    ring[window] = grown(mask[window], 6) & ~grown(mask[window], 1)
+
+def match(pair: StereoPair, mask: Array, image: Array, table: Array) -> Match | None:
+    """Slide the mask along its epipolar lines in the right image. None if that shows nothing like it."""
+    ring = ring_of(mask, 1, 6)
     if not ring.any():
         return None
     on, around = pixels_of(mask, SAMPLES), pixels_of(ring, SAMPLES)
@@ -55,13 +65,13 @@ def match(pair: StereoPair, mask: Array, table: Array) -> Match | None:
     parallax = right.focal * pair.rig.baseline  # disparity times depth
     step = max(1.0, math.sqrt(np.count_nonzero(mask)) / 12)
     disparities = np.arange(0.5, 0.75 * right.width, step)
-    scores = _scores(pair, on, around, table, parallax / disparities)
+    scores = _scores(pair, on, around, image, table, parallax / disparities)
     # Dense stereo decides between things that look alike.
     dense = depth_of(pair)
     measured = (dense.points_at(pair.cameras[0], on) - dense.camera.centre) @ dense.camera.pose[:3, 2]
     scores += 0.3 * (np.abs(parallax / measured - disparities[:, None]) < 2 * step).mean(axis=1)
     disparities = np.maximum(disparities[scores.argmax()] + step * np.linspace(-2, 2, 33), 0.25)
-    scores = _scores(pair, on, around, table, parallax / disparities)
+    scores = _scores(pair, on, around, image, table, parallax / disparities)
     if scores.max() < LEAST_SCORE:
         return None
     return Match(pair, mask, parallax / float(disparities[scores > scores.max() - 0.03].mean()))
@@ -72,7 +82,7 @@ def _unit_depth(pair: StereoPair, pixels: Array) -> Array:
     return rays / (rays @ pair.pose[:3, 2])[:, None]
 
 
-def _scores(pair: StereoPair, on: Array, around: Array, table: Array, depths: Array) -> Array:
+def _scores(pair: StereoPair, on: Array, around: Array, image: Array, table: Array, depths: Array) -> Array:
     """At each depth: how much likelier the colours on the cut-out are than those round it, and how alike."""
     left, right = pair.cameras
     pixels = np.vstack([on, around])
@@ -80,7 +90,7 @@ def _scores(pair: StereoPair, on: Array, around: Array, table: Array, depths: Ar
     places = right.project(points).astype(np.float32).reshape(len(depths), -1, 2)
     cv2.patchNaNs(places, -9)
     seen = cv2.inRange(places, (0, 0), (right.width - 1, right.height - 1)) > 0
-    colours = cv2.remap(pair.images[1], places, None, cv2.INTER_LINEAR).reshape(*seen.shape, -1)
+    colours = cv2.remap(image, places, None, cv2.INTER_LINEAR).reshape(*seen.shape, -1)
     odds = odds_of(table, colours) * seen / np.float32(255)
     count = len(on)
     contrast = odds[:, :count].mean(axis=1) - odds[:, count:].mean(axis=1)

@@ -10,9 +10,10 @@ import numpy as np
 
 from ..compiled import inlined, kernel
 from ..scene.geometry import Array
-from .masks import in_colour, resized
+from .masks import in_colour, on_border, radius_of, resized
 
 AREA = 110_000  # pixels that a larger image is shrunk towards
+MOST_PIECES = 80
 NOISE = 4.0  # grey levels of chroma
 DEEPEST_SHADE = 3.0  # a lit surface is at most this many times as bright as in shadow
 
@@ -49,10 +50,22 @@ def fill_differences(first: Array, second: Array, differences: Array) -> None:
 def differences(first: Array, second: Array) -> Array:
     """`difference` for colours (..., 3) or grey levels (..., 1), which are broadcast together."""
     shape = np.broadcast_shapes(first.shape, second.shape, (3,))
-    flat = [np.array(np.broadcast_to(side, shape), np.float32, order="C").reshape(-1, 3) for side in (first, second)]
+    flat = [
+        np.array(np.broadcast_to(side, shape), np.float32, order="C").reshape(-1, 3)
+        for side in (first, second)
+    ]
     result = np.empty(len(flat[0]), np.float32)
     fill_differences(*flat, result)
     return result.reshape(shape[:-1])
+
+
+def is_vivid(colours: Array) -> Array:
+    """Whether colours (..., 3) are unlike those of most robots, which are grey, and of hands."""
+    blue, green, red = np.moveaxis(colours.astype(np.float32), -1, 0)
+    most, least = colours.max(axis=-1), colours.min(axis=-1)
+    saturation = (most - least) / (most + 20.0)
+    skin = (red > green) & (green >= blue) & (green - blue < 0.65 * (red - blue)) & (saturation < 0.56)
+    return (saturation > 0.33) & ~skin
 
 
 @inlined
@@ -68,7 +81,10 @@ def _merge(firsts: Array, seconds: Array, means: Array, counts: Array, parents: 
     """Join the regions on the two sides of each link in turn, if their mean colours are one material's."""
     for link in range(len(firsts)):
         a, b = _root(parents, firsts[link]), _root(parents, seconds[link])
-        if a != b and difference(means[a, 0], means[a, 1], means[a, 2], means[b, 0], means[b, 1], means[b, 2]) < 1:
+        if (
+            a != b
+            and difference(means[a, 0], means[a, 1], means[a, 2], means[b, 0], means[b, 1], means[b, 2]) < 1
+        ):
             if counts[a] < counts[b]:
                 a, b = b, a
             parents[b] = a
@@ -77,6 +93,14 @@ def _merge(firsts: Array, seconds: Array, means: Array, counts: Array, parents: 
                 means[a, channel] += (means[b, channel] - means[a, channel]) * counts[b] / counts[a]
     for n in range(len(parents)):
         parents[n] = _root(parents, n)
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One region."""
+
+    mask: Array
+    colour: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +123,24 @@ class Regions:
         large = resized(mask, (mask.shape[0] * self.shrink, mask.shape[1] * self.shrink))
         return np.pad(large, [(0, shape[axis] - large.shape[axis]) for axis in (0, 1)], "edge")
 
-    def shares(self, mask: Array) -> Array:
-        """For each region, how much of it the mask covers."""
-        return np.bincount(self.labels[mask], minlength=len(self.areas)) / self.areas
+    def small_mask(self, mask: Array) -> Array:
+        middle = self.shrink // 2
+        return mask[middle :: self.shrink, middle :: self.shrink][: len(self.labels), : self.labels.shape[1]]
+
+    @property
+    def least_radius(self) -> float:
+        """Anything thinner is a line, a letter or a speck."""
+        return max(2.5, 0.011 * math.sqrt(self.labels.size))
+
+    def pieces(self) -> list[Piece]:
+        """The regions that have the size and the body of a thing, largest first."""
+        sized = (self.areas > 4 * self.least_radius**2) & (self.areas < 0.3 * self.labels.size)
+        pieces = [Piece(self.labels == n, self.colours[n]) for n in np.flatnonzero(sized)[:MOST_PIECES]]
+        return [piece for piece in pieces if self.has_body(piece.mask)]
+
+    def has_body(self, mask: Array) -> bool:
+        """Thick enough, and at most slightly cut by the edge of the picture."""
+        return radius_of(mask) >= self.least_radius and on_border(mask) < math.sqrt(np.count_nonzero(mask))
 
 
 def regions_of(image: Array) -> Regions:
@@ -113,7 +152,9 @@ def regions_of(image: Array) -> Regions:
     index = np.arange(height * width).reshape(height, width)
     firsts = np.concatenate([index[:, :-1], index[:-1]], axis=None)
     seconds = np.concatenate([index[:, 1:], index[1:]], axis=None)
-    steps = np.concatenate([differences(small[:, :-1], small[:, 1:]), differences(small[:-1], small[1:])], axis=None)
+    steps = np.concatenate(
+        [differences(small[:, :-1], small[:, 1:]), differences(small[:-1], small[1:])], axis=None
+    )
     order = np.argsort(np.minimum(steps * 40, 255).astype(np.uint8), kind="stable")
     means, counts, parents = small.reshape(-1, 3).astype(np.float32), np.ones(index.size), index.ravel()
     _merge(firsts[order], seconds[order], means, counts, parents)

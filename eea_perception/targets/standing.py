@@ -1,0 +1,114 @@
+"""With depth: what stands on a surface, and is neither printed on it nor part of something larger."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array, Plane
+from .depth import depth_of
+from .masks import (
+    filled,
+    grown,
+    hull_of,
+    islands,
+    on_border,
+    outlines_of,
+    painted,
+    pixels_of,
+    radius_of,
+    share_in,
+    shrunk,
+)
+from .regions import Regions
+from .thing import Thing
+
+TALLEST = 0.5  # metres; anything taller is a robot, a person or furniture
+FATTENING = 3  # small pixels that dense stereo adds round near things
+
+
+class Surface:
+    """A plane, and the part of the picture where it is seen. Masks have the size of the regions'."""
+
+    def __init__(self, pair: StereoPair, plane: Plane, regions: Regions) -> None:
+        self.pair, self.plane, self.regions, self.depth = pair, plane, regions, depth_of(pair)
+        self._rise = self.depth.rise(plane, self.depth.points)
+        patches = islands(shrunk(np.abs(self._rise) < 1, 2))
+        broad = [patch for patch in patches if patch.sum() > 0.3 * patches[0].sum()]
+        self.seen = self._in_regions(np.any([*broad, np.zeros(self._rise.shape, bool)], axis=0))
+        # The left eye sees a strip that the right does not, so the surface goes on wherever its colour does.
+        self.label = int(np.bincount(regions.labels[self.seen], minlength=1).argmax())
+        same = regions.labels == self.label
+        self.extent = grown(hull_of(self.seen | (same & (share_in(same, self.seen) > 0.4))), 2 * FATTENING)
+
+    def may_hold(self, mask: Array, stacked: bool) -> bool:
+        """A quick test that spares most of a cluttered room the exact ones."""
+        if not stacked and not (mask & self.extent).any():
+            return False
+        points = self.depth.points_at(self.pair.cameras[0], self.regions.raw_pixels(pixels_of(mask, 100)))
+        return bool(
+            np.mean((self.depth.rise(self.plane, points) < -2) | (self.plane.height_of(points) > TALLEST))
+            < 0.7
+        )
+
+    def raises(self, thing: Thing) -> bool:
+        """Whether the thing is higher than a print and lower than furniture."""
+        if not (found := thing.match):
+            return False
+        radius = radius_of(thing.mask) * found.depth / self.pair.cameras[0].focal
+        error = 0.4 * self.depth.height_error(self.plane, found.centre) + 2 * self.plane.std
+        high_enough = self.plane.height_of(found.centre) > 0.25 * radius + error
+        return bool(high_enough and self._outline_heights(thing).max() < TALLEST)
+
+    def bears(self, thing: Thing) -> bool:
+        """Whether the thing reaches down to the surface. From above, it hides its own foot."""
+        if not (found := thing.match):
+            return False
+        steepness = float(self.plane.normal @ self.pair.pose[:3, 2]) ** 2
+        hidden = found.size * (0.2 + 1.5 * steepness) + self.depth.height_error(self.plane, found.centre)
+        return bool(self._outline_heights(thing).min() < hidden)
+
+    def is_clear_above(self, thing: Thing) -> bool:
+        """Whether what shows just over its top lies behind it: not so for a finger or a robot's base."""
+        if not (found := thing.match) or on_border(thing.mask):
+            return False
+        camera = self.pair.cameras[0]
+        pixels = pixels_of(thing.mask, 400)
+        outline = np.vstack(outlines_of(thing.mask))[:, 0]
+        top = camera.project(found.centre + 1e-3 * self.plane.normal)[0] - camera.project(found.centre)[0]
+        upward = top / (np.linalg.norm(top) + 1e-12)
+        reach = (2 * FATTENING + 2) * camera.focal / self.depth.camera.focal
+        over = pixels + upward * ((outline @ upward).max() - pixels @ upward + reach)[:, None]
+        points = self.depth.points_at(camera, over)
+        beyond = (points - camera.centre) @ self.pair.pose[:3, 2] > found.depth + found.size
+        return bool(np.mean(beyond | (self.depth.rise(self.plane, points) < 1)) > 0.6)
+
+    def lumps(self) -> list[Array]:
+        """Connected raised patches that rest on the surface and end within the picture."""
+        disparity = np.nan_to_num(self.depth.disparity, nan=-1e3)
+        smooth = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) < 3
+        raised = grown(shrunk((self._rise > 1.5) & smooth, 1), 1)
+        lumps = []
+        for patch in islands(raised, (3 * FATTENING) ** 2):
+            low, high = np.percentile(self.plane.height_of(self.depth.points[patch]), (3, 97))
+            foot = 3 * float(self.depth.height_error(self.plane, self.depth.points[patch]).mean())
+            inside = not (grown(patch, 2) & ~self.depth.rectifier.filled[0]).any() and not on_border(
+                grown(patch, 2)
+            )
+            if inside and 1.5 * foot < high < TALLEST and low < foot + 0.6 * high:
+                lump = self._in_regions(filled(patch))
+                if share_in(lump, self.extent) > 0.25:
+                    lumps.append(lump)
+        return lumps
+
+    def _outline_heights(self, thing: Thing) -> Array:
+        assert thing.match
+        return self.plane.height_of(thing.match.points(np.vstack(outlines_of(thing.mask))))
+
+    def _in_regions(self, mask: Array) -> Array:
+        """A mask of the small rectified view, carried to the regions' pixels."""
+        outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        camera = self.pair.cameras[0]
+        raw = [camera.project(camera.centre + self.depth.camera.rays(outline)) for outline in outlines]
+        return painted(self.regions.labels.shape, [self.regions.small_pixels(outline) for outline in raw])

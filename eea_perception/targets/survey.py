@@ -1,0 +1,177 @@
+"""One thorough look at a frame for the things in it.
+
+Candidates are of two kinds. A piece is a region of one colour: exact, and apart from its neighbours. A lump
+is whatever rises from the surface or interrupts the backdrop: rough, but whole when it is printed or grey.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array
+from ..scene.observation import Setting
+from .backdrop import Backdrop, movers
+from .masks import (
+    filled,
+    grown,
+    hull_of,
+    islands,
+    on_border,
+    ring_of,
+    share_in,
+    shrunk,
+    snapped,
+    union_of,
+)
+from .regions import Piece, differences, is_vivid, regions_of
+from .standing import FATTENING, Surface
+from .surface import find_surfaces
+from .thing import Thing, thing_within
+
+MOST_THINGS = 16
+MOST_STACKED = 5  # a lump with more pieces than this is one printed thing
+# Share of its surroundings that must be open backdrop, for a vivid piece and for anything else.
+VIVID_CONTACT, DULL_CONTACT = 0.4, 0.6
+
+
+class Survey:
+    """Masks here have the size of the regions', until they become a Thing."""
+
+    def __init__(self, pair: StereoPair, setting: Setting, taken: Array, prints: bool) -> None:
+        """`taken` covers raw pixels known already. With `prints`, a piece within another is its label."""
+        self.pair, self.support, self.prints = pair, setting.support, prints
+        self.regions = regions_of(pair.images[0])
+        self.taken = self.regions.small_mask(taken)
+        self.backdrop = Backdrop(self.regions)
+        self.surfaces = []
+        if setting.support and pair.rig.metric:
+            lesser = find_surfaces(pair, setting.support.normal)[1:]
+            self.surfaces = [Surface(pair, plane, self.regions) for plane in (setting.support, *lesser)]
+        self._things: dict[Piece, Thing] = {}
+
+    @property
+    def ground(self) -> Array | None:
+        """The colour of the surface or backdrop, if there is one."""
+        if self.surfaces:
+            return self.regions.colours[self.surfaces[0].label]
+        return self.regions.colours[self.backdrop.label] if self.backdrop.is_plain else None
+
+    def things(self, before: Array | None = None) -> list[Thing]:
+        """Largest first. `before` is an earlier survey's image, against which a mover shows."""
+        if self.ground is None:
+            moved = [] if before is None else movers(self.regions, before)
+            return [self._cut(lump) for lump in moved if self._is_free(lump)]
+        pieces = self._pieces()
+        wholes: list[Thing] = []
+        for lump in self._lumps():
+            if whole := self._whole(lump, pieces, wholes):
+                wholes.append(whole)
+                mask = self.regions.small_mask(whole.mask)
+                pieces = [piece for piece in pieces if share_in(piece.mask, mask) < 0.5]
+        things = wholes + self._labelled(pieces)
+        return sorted(things, key=lambda thing: -np.count_nonzero(thing.mask))[:MOST_THINGS]
+
+    def _is_free(self, mask: Array) -> bool:
+        return share_in(mask, self.taken) < 0.3
+
+    def _pieces(self) -> list[Piece]:
+        """Those that stand on the ground; then those that stand on them, and so on."""
+        grounds = [surface.label for surface in self.surfaces] or [self.backdrop.label]
+        ground = np.isin(self.regions.labels, grounds)
+        waiting = [p for p in self.regions.pieces() if self._is_free(p.mask) and not (p.mask & ground).any()]
+        found: list[Piece] = []
+        stands = self._stands_on_surface if self.surfaces else self._stands_out
+        while len(found) < MOST_THINGS:
+            known = grown(union_of([self.taken, *(piece.mask for piece in found)], ground.shape), 3)
+            if not (more := [piece for piece in waiting if stands(piece, known)]):
+                break
+            found += more
+            waiting = [piece for piece in waiting if piece not in more]
+        return found
+
+    def _stands_on_surface(self, piece: Piece, known: Array) -> bool:
+        stacked = share_in(np.roll(piece.mask, 3, axis=0) & ~piece.mask, known) > 0.3
+        for surface in self.surfaces:
+            if surface.may_hold(piece.mask, stacked):
+                thing = self._thing(piece)
+                rests = surface.raises(thing) and (stacked or surface.bears(thing))
+                if rests and (is_vivid(piece.colour) or surface.is_clear_above(thing)):
+                    return True
+        return False
+
+    def _stands_out(self, piece: Piece, known: Array) -> bool:
+        if is_vivid(piece.colour):
+            hemmed_in = share_in(ring_of(piece.mask, 1, 3), known) > 0.6
+            in_the_open = self.backdrop.contact(piece.mask, known) > VIVID_CONTACT
+            return hemmed_in or in_the_open or self.backdrop.holds(piece.mask, known)
+        return not on_border(piece.mask) and self.backdrop.contact(piece.mask, known) > DULL_CONTACT
+
+    def _lumps(self) -> list[Array]:
+        if self.surfaces:
+            lumps = [lump for surface in self.surfaces for lump in surface.lumps()]
+        else:
+            lumps = [m for m in self.backdrop.lumps() if self.backdrop.contact(m, self.taken) > DULL_CONTACT]
+        return [lump for lump in lumps if self._is_free(lump)]
+
+    def _whole(self, lump: Array, pieces: Sequence[Piece], wholes: Sequence[Thing]) -> Thing | None:
+        """The thing that this lump is, unless a few plain pieces account for it."""
+        within = [piece.mask for piece in pieces if share_in(piece.mask, lump) > 0.3]
+        stacked = within if len(within) <= MOST_STACKED or not self.prints else []
+        known = union_of([*stacked, *(self.regions.small_mask(whole.mask) for whole in wholes)], lump.shape)
+        core = shrunk(lump, FATTENING) if self.surfaces else lump
+        if not core.any() or share_in(core, grown(known, 2)) > 0.7:
+            return None
+        thing = self._cut(lump) if self.surfaces else self._exactly(lump)
+        mask = self.regions.small_mask(thing.mask)
+        rest = mask & ~grown(known, 1)
+        if share_in(mask, rest) < 0.3 or not self.regions.has_body(rest):
+            return None
+        # A piece that sticks out of the rest stands on it or beside it; one that does not is printed on it.
+        apart = [piece for piece in stacked if share_in(piece, hull_of(shrunk(rest, 1))) < 0.5]
+        if apart:
+            thing = self._exactly(islands(mask & ~grown(union_of(apart, lump.shape), 1))[0])
+        clear = any(s.raises(thing) and s.is_clear_above(thing) for s in self.surfaces)
+        return thing if clear or not self.surfaces else None
+
+    def _labelled(self, pieces: list[Piece]) -> list[Thing]:
+        """The pieces as things, each with what is printed on it and without what stands in front of it."""
+        if self.prints:
+            hosts = [filled(piece.mask) for piece in pieces]
+            pieces = [
+                p for n, p in enumerate(pieces) if all(share_in(p.mask, host) < 0.9 for host in hosts[:n])
+            ]
+        things = []
+        for piece in pieces:
+            others = union_of((other.mask for other in pieces if other is not piece), piece.mask.shape)
+            solid = self._solid(piece)
+            things.append(self._exactly(solid & ~others) if (solid & others).any() else self._thing(piece))
+        return things
+
+    def _solid(self, piece: Piece) -> Array:
+        """With its holes filled, unless the ground shows through them."""
+        holes = filled(piece.mask) & ~piece.mask
+        gaps = [
+            hole
+            for hole in islands(holes, 9)
+            if differences(self.regions.image[hole].mean(axis=0), self.ground) < 0.5
+        ]
+        return piece.mask | (holes & ~union_of(gaps, holes.shape))
+
+    def _thing(self, piece: Piece) -> Thing:
+        if piece not in self._things:
+            self._things[piece] = self._exactly(self._solid(piece))
+        return self._things[piece]
+
+    def _exactly(self, mask: Array) -> Thing:
+        image = self.pair.images[0]
+        raw = self.regions.raw_mask(mask, image.shape)
+        return Thing(self.pair, snapped(image, raw, self.regions.shrink + 1), self.support)
+
+    def _cut(self, lump: Array) -> Thing:
+        allowed, likely = (
+            self.regions.raw_mask(m, self.pair.images[0].shape) for m in (grown(lump, 2 * FATTENING), lump)
+        )
+        return thing_within(self.pair, allowed, likely, self.support)
