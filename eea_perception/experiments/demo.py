@@ -59,7 +59,8 @@ def demo_pairs(fps: float = FPS) -> Iterator[StereoPair]:
         solid("box", (0.09, 0.06, 0.05), (0.25, 0.2, 0.025), (0, 0, 0.6), BLUE),
     ]
     for frame in range(round(SECONDS * fps)):
-        images = studio.draw([*arm.advance(frame / fps), *bystanders])
+        parts = [*arm.advance(frame / fps), *bystanders]
+        images = studio.draw(parts)
         for image, camera in zip(images, studio.rig.cameras, strict=True):
-            arm.paint(image, camera.moved(studio.pose), studio.light)
+            arm.paint(image, camera.moved(studio.pose), studio.light, parts)
         yield studio.develop(_FIRST_STAMP + frame / fps, images)

@@ -6,14 +6,16 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 import pybullet_data
 
 from ..camera.rig import Camera
 from ..physics.bodies import Body, Mechanism
 from ..physics.stage import STEP, Stage
-from ..rendering.bullet import OPTICAL_TO_OPENGL, projection
+from ..rendering.bullet import OPTICAL_TO_OPENGL, depth_from, projection
+from ..rendering.genes import genes_of
+from ..rendering.shade import bundle, cast
+from ..rendering.window import enclosing, stretched, window_of
 from ..scene.geometry import Array, inverse, make_pose, quaternion_of, rotation_from_vector
 from ..scene.parts import Part
 from .filming_scenes import dumbbell, eased, moved
@@ -21,6 +23,7 @@ from .filming_scenes import dumbbell, eased, moved
 _YAW = 0.3  # of the dumbbell
 _JOINTS, _FINGERS, _GRASP = range(7), (9, 10), 11
 _READY = (0.0, 0.2, 0.0, -2.3, 0.0, 2.5, 0.8)
+_NEAR, _FAR = 0.1, 5.0
 _OPEN, _SHUT = 0.035, 0.008
 # Time; where the fingertips are; the hand's turn about z; each finger's opening.
 _PLAN = np.array(
@@ -48,7 +51,8 @@ class LiftingArm:
         self._stage = Stage([Mechanism((Body(1, tuple(self._parts), make_pose()),))], friction=1)
         self._world = world = self._stage.world
         self._time = 0.0
-        world.changeVisualShape(self._stage.floor, -1, rgbaColor=(1, 1, 1, 0))  # the studio draws the table
+        for body in (self._stage.floor, self._stage.links[1].uid):  # the studio draws these, more finely
+            world.changeVisualShape(body, -1, rgbaColor=(1, 1, 1, 0))
         urdf = Path(pybullet_data.getDataPath()) / "franka_panda" / "panda.urdf"
         facing = world.getQuaternionFromEuler((0, 0, -1.1))
         self._arm = world.loadURDF(str(urdf), (-0.24, 0.47, 0.001), facing, useFixedBase=True)
@@ -78,21 +82,29 @@ class LiftingArm:
                 self._time += STEP
         return [part.moved(self._stage.motion_of(self._stage.links[1])) for part in self._parts]
 
-    def paint(self, image: Array, camera: Camera, light: Array) -> None:
-        """Put pybullet's rendering of the arm over an image, wherever the dumbbell does not hide it."""
-        width, height = camera.width, camera.height
-        _, _, colours, _, bodies = self._world.getCameraImage(
+    def paint(self, image: Array, camera: Camera, light: Array, parts: Sequence[Part]) -> None:
+        """Put pybullet's rendering of the arm over an image, wherever these parts do not hide it."""
+        boxes = np.array([self._world.getAABB(self._arm, link) for link in range(-1, _GRASP)])
+        cubes = (stretched(make_pose((least + most) / 2), most - least + 0.01) for least, most in boxes)
+        rows, columns = enclosing([window for cube in cubes if (window := window_of(cube, camera))])
+        width, height = columns.stop - columns.start, rows.stop - rows.start
+        _, _, colours, buffer, _ = self._world.getCameraImage(
             width,
             height,
             (OPTICAL_TO_OPENGL @ inverse(camera.pose)).T.ravel().tolist(),
-            projection(camera.matrix, (0, 0, width, height), 0.1, 5.0),
+            projection(camera.matrix, (columns.start, rows.start, width, height), _NEAR, _FAR),
             lightDirection=(-light).tolist(),
             lightAmbientCoeff=0.5,
             lightDiffuseCoeff=0.55,
             renderer=self._world.ER_TINY_RENDERER,
+            flags=self._world.ER_NO_SEGMENTATION_MASK,
         )
-        arm = cv2.cvtColor(np.asarray(colours, np.uint8).reshape(height, width, 4), cv2.COLOR_RGBA2BGR)
-        cv2.copyTo(arm, (np.reshape(bodies, (height, width)) == self._arm).view(np.uint8), image)
+        depth = depth_from(np.reshape(buffer, (height, width)), _NEAR, _FAR)
+        y, x = np.nonzero(depth < np.inf)
+        rays = camera.rays(np.column_stack([x + columns.start, y + rows.start]))
+        hidden_beyond = cast(genes_of(parts), bundle(camera.centre, rays)).depth * (rays @ camera.pose[:3, 2])
+        y, x = np.array((y, x))[:, depth[y, x] < hidden_beyond]
+        image[rows, columns][y, x] = np.asarray(colours, np.uint8).reshape(height, width, 4)[y, x, 2::-1]
 
     def _angles(self) -> Sequence[float]:
         *position, yaw, _ = eased(self._time, _PLAN[:, 0], _PLAN[:, 1:])

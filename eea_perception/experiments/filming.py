@@ -16,7 +16,7 @@ import numpy as np
 from ..camera.rig import Camera, Rig, StereoPair, pinhole_rig
 from ..rendering.genes import genes_of
 from ..rendering.shade import cast, exposure
-from ..rendering.window import Window, pixels_in, pressing, stretched, window_of
+from ..rendering.window import Window, enclosing, pixels_in, pressing, stretched, window_of
 from ..scene.geometry import Array, Plane, make_pose, unit
 from ..scene.parts import Colour, Part
 from .filming_scenes import look_at
@@ -166,12 +166,9 @@ def _merged(windows: list[Window]) -> list[Window]:
     while windows:
         window = windows.pop()
         for other in merged:
-            rows, columns = (
-                slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in zip(window, other, strict=True)
-            )
-            if area((rows, columns)) <= area(window) + area(other):
+            if area(both := enclosing((window, other))) <= area(window) + area(other):
                 merged.remove(other)
-                windows.append((rows, columns))
+                windows.append(both)
                 break
         else:
             merged.append(window)

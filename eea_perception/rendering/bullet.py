@@ -129,8 +129,7 @@ class BulletRenderer:
             flags=self._world.ER_NO_SEGMENTATION_MASK,
         )
         at = (y - top) * width + x - left
-        drawn = np.ravel(buffer)[at]  # built without NumPy, pybullet returns tuples
-        depth[held] = np.where(drawn < 0.9999, far * near / (far - (far - near) * drawn), np.inf)
+        depth[held] = depth_from(np.ravel(buffer)[at], near, far)  # built without NumPy, it returns tuples
         facing[held] = np.ravel(colours)[4 * at]
         return depth, facing
 
@@ -168,6 +167,11 @@ def projection(matrix: Array, window: tuple[int, int, int, int], near: float, fa
         *(1 - 2 * (cx - left) / width, 2 * (cy - top + 1) / height - 1, (far + near) / (near - far), -1),
         *(0, 0, 2 * far * near / (near - far), 0),
     ]
+
+
+def depth_from(buffer: Array, near: float, far: float) -> Array:
+    """Along the optical axis, from pybullet's depth buffer; infinite where nothing was drawn."""
+    return np.where(buffer < 0.9999, far * near / (far - (far - near) * buffer), np.inf)
 
 
 def _pieces(part: Part) -> Iterator[tuple[Shape, Array]]:

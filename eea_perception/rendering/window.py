@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -38,6 +39,14 @@ def window_of(cube: Array, camera: Camera, margin: int = 2) -> Window | None:
     left, top = np.clip(pixels.min(0) - margin, 0, limits).astype(int).tolist()
     right, bottom = np.clip(pixels.max(0) + margin + 1, 0, limits).astype(int).tolist()
     return (slice(top, bottom), slice(left, right)) if left < right and top < bottom else None
+
+
+def enclosing(windows: Sequence[Window]) -> Window:
+    rows, columns = (
+        slice(min(span.start for span in spans), max(span.stop for span in spans))
+        for spans in zip(*windows, strict=True)
+    )
+    return rows, columns
 
 
 def pixels_in(window: Window) -> Array:
