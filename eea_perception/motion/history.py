@@ -34,10 +34,11 @@ class History(list[Reading]):
     def onset(self, progress: Progress) -> float:
         """When a growing displacement began: the knee of its curve, sought in ever shorter spans."""
         end, span = self[-1], [(reading.stamp, progress(reading)) for reading in self]
-        knee = span[0][0]
+        knee, last = span[0][0], span[-1][1]
+        span = [span[0], *(at for at in span[1:] if at[1] - span[0][1] < 0.2 * (last - span[0][1]))]
         for _ in range(3):
-            rate = (span[-1][1] - span[0][1]) / max(end.stamp - span[0][0], 1e-9)
-            knee = min(span[:-1] or span, key=lambda at: at[1] - rate * (at[0] - end.stamp))[0]
+            rate = (last - span[0][1]) / max(end.stamp - span[0][0], 1e-9)
+            knee = min(span, key=lambda at: at[1] - rate * (at[0] - end.stamp))[0]
             span = [at for at in span if at[0] >= knee - 3 * (end.stamp - knee)]
         return knee
 

@@ -89,7 +89,8 @@ class MotionInference:
     def _drop_stale_links(self) -> None:
         for key, link in list(self.links.items()):
             if link.state == "parted" or any(t.lost or self.tracks.get(t.id) is not t for t in link.tracks):
-                link.tracks[1].hinged = False
+                if link.fit:
+                    link.tracks[1].hinged_to = None
                 del self.links[key]
 
     def _survey(self) -> None:

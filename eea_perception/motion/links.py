@@ -102,7 +102,7 @@ class Link:
         if self.poses and np.abs(transform(pose - self.poses[-1], landmarks)).max() < tolerance / 2:
             return None
         if not arm.touches(base, 1.5 * tolerance):
-            self.state, self.fit, arm.hinged = "parted", None, False
+            self.state, self.fit, arm.hinged_to = "parted", None, None
             return None
         if len(self.poses) >= POSES:
             del self.poses[1::2]
@@ -112,7 +112,7 @@ class Link:
         poses = np.array(self.poses)
         fit = fit_joint(landmarks @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3], tolerance)
         self.fit = fit if fit and self._plausible(fit) else None
-        arm.hinged = bool(self.fit and self.fit.type == "revolute")
+        arm.hinged_to = base if self.fit and self.fit.type == "revolute" else None
         if not self.fit or self.told_joint:
             return None
         self.told_joint = True

@@ -85,7 +85,7 @@ class Phases:
             return None
         if self.state == "unknown" and self._while_unknown(now):
             return None
-        return None if held_back else self._while_borne(now)
+        return self._moved_unseen(now) if held_back else self._while_borne(now)
 
     def _stay(self, now: Reading) -> None:
         self.rising = self.leaving = 0

@@ -44,12 +44,12 @@ class Track:
         self.phases = Phases(self.now, self.gauge, self.bearer)
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
         self.lost = group.presence == "lost"
-        self.hinged = False  # it swings about another thing, so its motion is no lift or slide
+        self.hinged_to: Track | None = None  # then its own motion is no lift or slide
         self.unsurveyed = True  # what it touches and stands on has yet to be found
 
     @property
     def state(self) -> State:
-        return "lost" if self.lost else self.phases.state
+        return "lost" if self.lost else (self.hinged_to or self).phases.state
 
     @property
     def seen(self) -> bool:
@@ -90,7 +90,7 @@ class Track:
             self._resume(before, observation.shaken)
             return []
         found = [
-            self.phases.update(now, self._weigh() or self.hinged),
+            self.phases.update(now, self._weigh() or bool(self.hinged_to)),
             self.turning.update(now, group, self.form),
         ]
         found.append(self.growing.update(now, group, self.gauge))
