@@ -7,15 +7,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..scene.geometry import Array
-from .masks import grown, in_colour, painted, reaching_border
+from .masks import grown, in_colour, painted, pixels_of, reaching_border
 from .regions import differences, is_vivid
 
 Claimed = Callable[[], Sequence[Sequence[Array]]]  # for each eye, the convex outlines (n, 2) of tracked parts
 
 PERIOD = 6  # frames between glances
 CELLS = 2000  # pixels that a glance reads
-# Glances for which a sign must last: a new colour, and a mere change of brightness, which is mostly a shadow.
-CLEAR_SIGN, FAINT_SIGN = 2, 6
+# Glances for which a sign must last: a new colour apart from the arm; any other change; and any other
+# change where things may have no colour to show.
+CLEAR_SIGN, FAINT_SIGN, FAINT_SIGN_ON_GREY = 2, 15, 5
 LONGEST_WAIT = 60  # glances between looks that keep finding nothing
 CHANGE = 0.25  # of brightness
 _SUM = np.ones(3, np.float32)
@@ -58,6 +59,8 @@ class Watch:
         self._then = self._last = in_colour(grid.read(image)).astype(np.float32)
         self._was_attached = reaching_border(self._foreign(self._then))
         self._ground_is_grey = ground is not None and differences(ground, ground.mean(keepdims=True)) < 1.3
+        self._faint_sign = FAINT_SIGN_ON_GREY if self._ground_is_grey else FAINT_SIGN
+        self._signs = self._was_attached
         self._clear_for = 0
         self._faint_for = np.zeros(self._was_attached.shape, int)
 
@@ -79,12 +82,20 @@ class Watch:
             loose = foreign & ~reaching_border(foreign)
             vivid = foreign & recoloured & is_vivid(now)
             # What the arm has let go of has not changed, but is loose now.
-            clear = loose & (recoloured | (self._was_attached & ~changed)) | vivid & ~reaching_border(vivid)
+            let_go = self._was_attached & ~changed
+            clear = loose & (clear | let_go) | vivid & ~reaching_border(vivid)
             # On grey ground, a grey thing cannot be told from a shadow without depth.
-            faint &= foreign | self._ground_is_grey & (np.abs(_gains(now, self._ground) - exposure) > CHANGE)
+            faint &= foreign & ~self._was_attached | self._ground_is_grey & (
+                np.abs(_gains(now, self._ground) - exposure) > CHANGE
+            )
+        self._signs = changed | clear
         self._clear_for = self._clear_for + 1 if _is_sign(clear) else 0
         self._faint_for = (self._faint_for + 1) * (faint & still)
-        return self._clear_for >= CLEAR_SIGN or _is_sign(self._faint_for >= FAINT_SIGN)
+        return self._clear_for >= CLEAR_SIGN or _is_sign(self._faint_for >= self._faint_sign)
+
+    def signs(self) -> Array:
+        """Raw pixels (n, 2) at which the last glance saw a change."""
+        return pixels_of(self._signs) * self._grid.step + self._grid.step // 2
 
     def _foreign(self, cells: Array) -> Array:
         if self._ground is None:

@@ -9,7 +9,7 @@ from ..scene.geometry import Array
 from .masks import filled, grown, islands, on_border, reaching_border, ring_of, share_in, shrunk
 from .regions import Regions, differences
 
-LEAST_OPEN = 0.15  # share of the picture
+LEAST_OPEN = 0.2  # share of the picture
 STEP = 10  # grey levels between neighbours that make an edge
 
 
@@ -22,7 +22,7 @@ class Backdrop:
         self.mask = regions.labels == self.label
         # A white arm has a white table's colour, but edges fence it off from the open part.
         steps = _steps(regions.image)
-        smooth = self.mask & (steps < max(STEP, 3 * np.median(steps[self.mask])))
+        smooth = self.mask & (steps < np.clip(3 * np.median(steps[self.mask]), STEP, 2.5 * STEP))
         widest = islands(shrunk(smooth, 2), most=1)
         self.open = grown(widest[0], 5) & self.mask if widest else np.zeros_like(smooth)
         self.is_plain = bool(self.open.mean() > LEAST_OPEN and on_border(self.open))

@@ -15,11 +15,23 @@ import numpy as np
 from ..compiled import kernel
 from ..scene.geometry import Array
 from .appearance import cells_of, density
-from .masks import filled, grown, hull_of, in_colour, islands, resized, share_in, shrunk, snapped, window_of
+from .masks import (
+    filled,
+    grown,
+    hull_of,
+    in_colour,
+    islands,
+    resized,
+    share_in,
+    shrunk,
+    snapped,
+    union_of,
+    window_of,
+)
 
 AREA = 110**2  # pixels to which a larger thing is shrunk
 FINE, COARSE = 32, 10  # levels of the colour models
-ROUNDS, STEPS = 4, 60
+STEPS = 60  # of the cut, in each round
 SMOOTHNESS = 9.0  # cost of a pixel of outline where the image shows no edge
 SURE = 3.0  # the most that a colour's log odds count for
 
@@ -33,8 +45,11 @@ class Hints:
     spacing: float
 
 
-def cut_out(image: Array, allowed: Array, likely: Array, trust: float, hints: Hints | None = None) -> Array:
-    """The thing that lies within `allowed`, and that covers much of `likely` with log odds of `trust`."""
+def cut_out(
+    image: Array, allowed: Array, likely: Array, hints: Hints | None, twin: Array | None = None
+) -> Array:
+    """The thing that lies within `allowed` and covers much of `likely`. `twin` is its mask in the other eye."""
+    trust, rounds = (0.5, 4) if twin is None else (2.0, 2)  # the log odds that `likely` carries
     area = np.count_nonzero(allowed)
     window = window_of(allowed, 6 + round(0.25 * math.sqrt(area)))
     scale = min(1.0, math.sqrt(AREA / area))
@@ -49,11 +64,11 @@ def cut_out(image: Array, allowed: Array, likely: Array, trust: float, hints: Hi
         prior += _spread((hints.pixels - corner) * scale, hints.odds, hints.spacing * scale, shape)
     prior[~resized(allowed[window], shape)] = -10 * SURE
     mask = np.zeros_like(allowed)
-    mask[window] = resized(_whole(_alternate(small, prior, start), small), crop.shape)
+    mask[window] = resized(_whole(_alternate(small, prior, start, rounds), small, twin), crop.shape)
     return snapped(image, mask, max(2, round(0.8 / scale)))
 
 
-def _alternate(image: Array, prior: Array, mask: Array) -> Array:
+def _alternate(image: Array, prior: Array, mask: Array, rounds: int) -> Array:
     colours = image.astype(np.float32)
     brightness = colours.sum(axis=2) + 12
     # The square root gives dark colours the finer cells that they need.
@@ -63,7 +78,7 @@ def _alternate(image: Array, prior: Array, mask: Array) -> Array:
     stiffness = _stiffness(image)
     inside = mask.astype(np.float32)
     flows = np.zeros((2, mask.shape[0] + 1, mask.shape[1] + 1), np.float32)
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         # Neither side learns from the rim, where a mistake would vouch for itself.
         rim = 1 + round(0.025 * math.sqrt(mask.sum()))
         sides = shrunk(mask, rim), ~grown(mask, rim)
@@ -128,12 +143,15 @@ def _spread(pixels: Array, values: Array, spacing: float, shape: tuple[int, int]
     return sums / np.maximum(counts, np.float32(0.7 / spacing**2))
 
 
-def _whole(mask: Array, image: Array) -> Array:
+def _whole(mask: Array, image: Array, twin: Array | None) -> Array:
     """Without specks and holes; if printed, also without bays where the print is like the background."""
     pieces = islands(mask)
     if not pieces:
         return mask
-    mask = filled(np.any([piece for piece in pieces if piece.sum() > 0.15 * pieces[0].sum()], axis=0))
+    mask = union_of((piece for piece in pieces if piece.sum() > 0.15 * pieces[0].sum()), mask.shape)
+    if twin is not None and share_in(hull_of(twin), twin) < 0.96:
+        return filled(mask) if share_in(filled(twin), twin) > 0.99 else mask
+    mask = filled(mask)
     edges = cv2.Canny(image, 80, 160) > 0
     hull = hull_of(mask)
     printed = share_in(shrunk(mask, 3), edges) > 0.1

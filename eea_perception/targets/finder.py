@@ -39,7 +39,7 @@ class Finder:
         self._mask_grid: Grid | None = None
         self._grid: Grid | None = None
         self._watch: Watch | None = None
-        self._surveyed: Array | None = None  # the last survey's small image
+        self._surveyed = np.zeros(0)  # the last survey's small image
         self._frames_adrift: int | None = None  # with neither a thing nor a surface to wait for things on
 
     def check(self, pair: StereoPair) -> None:
@@ -129,7 +129,7 @@ class Finder:
     def _survey(self, spec: Spec, pair: StereoPair, setting: Setting, taken: Array) -> list[Sighting]:
         self._read_all(pair)
         survey = Survey(pair, setting, taken, prints=spec.kind == "auto")
-        things = survey.things(self._surveyed)
+        things = survey.arrivals(self._watch.signs(), self._surveyed) if self._watch else survey.things()
         if things or survey.ground is not None:
             self._frames_adrift = None
         if not things and not self._grid and len(self.specs) == 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import cache, reduce
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ def _bytes(mask: Array) -> Array:
     return np.ascontiguousarray(mask).view(np.uint8)
 
 
+@cache
 def _disc(radius: int) -> Array:
     y, x = np.ogrid[-radius : radius + 1, -radius : radius + 1]
     return (x * x + y * y <= radius * radius + radius).astype(np.uint8)

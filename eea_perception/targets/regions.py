@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from ..compiled import inlined, kernel
 from ..scene.geometry import Array
-from .masks import in_colour, on_border, radius_of, resized
+from .masks import grown, in_colour, on_border, radius_of, resized, ring_of
 
 AREA = 110_000  # pixels that a larger image is shrunk towards
 MOST_PIECES = 80
@@ -101,6 +102,30 @@ class Piece:
 
     mask: Array
     colour: Array
+
+
+def joined_faces(pieces: list[Piece]) -> list[Piece]:
+    """Touching pieces of one hue as one: gloss can pale one face of a thing far more than the next."""
+    joined: list[Piece] = []
+    for piece in pieces:
+        ring = ring_of(piece.mask, 0, 2)
+        faces = [
+            other for other in joined if _same_hue(piece.colour, other.colour) and (ring & other.mask).any()
+        ]
+        if faces:
+            mask = faces[0].mask | piece.mask | (ring & grown(faces[0].mask, 1))
+            joined[joined.index(faces[0])] = Piece(mask, faces[0].colour)
+        else:
+            joined.append(piece)
+    return joined
+
+
+def _same_hue(first: Array, second: Array) -> bool:
+    ours, theirs = (
+        complex(red - (green + blue) / 2, 0.866 * (green - blue)) for blue, green, red in (first, second)
+    )
+    faintest = min(abs(ours), abs(theirs))
+    return faintest > 2 * NOISE and abs(cmath.phase(ours / theirs)) < 0.12 + NOISE / faintest
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane
 from .depth import depth_of
 from .masks import (
+    bounds_of,
     filled,
     grown,
     hull_of,
@@ -24,7 +25,7 @@ from .masks import (
 from .regions import Regions
 from .thing import Thing
 
-TALLEST = 0.5  # metres; anything taller is a robot, a person or furniture
+TALLEST, WIDEST = 0.5, 0.7  # metres; anything larger is a robot, a person or furniture
 FATTENING = 3  # small pixels that dense stereo adds round near things
 
 
@@ -59,7 +60,8 @@ class Surface:
         radius = radius_of(thing.mask) * found.depth / self.pair.cameras[0].focal
         error = 0.4 * self.depth.height_error(self.plane, found.centre) + 2 * self.plane.std
         high_enough = self.plane.height_of(found.centre) > 0.25 * radius + error
-        return bool(high_enough and self._outline_heights(thing).max() < TALLEST)
+        width = max(bounds_of(thing.mask)[2:]) * found.depth / self.pair.cameras[0].focal
+        return bool(high_enough and width < WIDEST and self._outline_heights(thing).max() < TALLEST)
 
     def bears(self, thing: Thing) -> bool:
         """Whether the thing reaches down to the surface. From above, it hides its own foot."""

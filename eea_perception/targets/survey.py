@@ -26,7 +26,7 @@ from .masks import (
     snapped,
     union_of,
 )
-from .regions import Piece, differences, is_vivid, regions_of
+from .regions import Piece, differences, is_vivid, joined_faces, regions_of
 from .standing import FATTENING, Surface
 from .surface import find_surfaces
 from .thing import Thing, thing_within
@@ -45,6 +45,7 @@ class Survey:
         self.pair, self.support, self.prints = pair, setting.support, prints
         self.regions = regions_of(pair.images[0])
         self.taken = self.regions.small_mask(taken)
+        self._sought = np.ones_like(self.taken)
         self.backdrop = Backdrop(self.regions)
         self.surfaces = []
         if setting.support and pair.rig.metric:
@@ -59,12 +60,20 @@ class Survey:
             return self.regions.colours[self.surfaces[0].label]
         return self.regions.colours[self.backdrop.label] if self.backdrop.is_plain else None
 
-    def things(self, before: Array | None = None) -> list[Thing]:
-        """Largest first. `before` is an earlier survey's image, against which a mover shows."""
+    def arrivals(self, signs: Array, before: Array) -> list[Thing]:
+        """Only the things at these raw pixels (n, 2). `before` is an earlier survey's image."""
+        x, y = self.regions.small_pixels(signs).astype(int).clip(0, np.array(self.taken.shape[::-1]) - 1).T
+        self._sought = np.zeros_like(self.taken)
+        self._sought[y, x] = True
         if self.ground is None:
-            moved = [] if before is None else movers(self.regions, before)
-            return [self._cut(lump) for lump in moved if self._is_free(lump)]
-        pieces = self._pieces()
+            return [self._cut(lump) for lump in movers(self.regions, before) if self._is_free(lump)]
+        return self.things()
+
+    def things(self) -> list[Thing]:
+        """Largest first."""
+        if self.ground is None:
+            return []
+        pieces = joined_faces(self._pieces())
         wholes: list[Thing] = []
         for lump in self._lumps():
             if whole := self._whole(lump, pieces, wholes):
@@ -75,7 +84,7 @@ class Survey:
         return sorted(things, key=lambda thing: -np.count_nonzero(thing.mask))[:MOST_THINGS]
 
     def _is_free(self, mask: Array) -> bool:
-        return share_in(mask, self.taken) < 0.3
+        return share_in(mask, self.taken) < 0.3 and bool((mask & self._sought).any())
 
     def _pieces(self) -> list[Piece]:
         """Those that stand on the ground; then those that stand on them, and so on."""

@@ -20,8 +20,6 @@ from .target import Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
 DEPTH_ODDS = 2.0
-# Log odds that a pixel is on the thing, given only that it is in the rectangle or under the left eye's mask.
-IN_RECTANGLE, UNDER_MASK = 0.5, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,18 +59,13 @@ class Thing:
         found, image = self.match, self.pair.images[1]
         if found is None or not (likely := found.right_mask()).any():
             return np.zeros(image.shape[:2], bool)
-        return cut_out(
-            image,
-            found.right_extent(),
-            likely,
-            UNDER_MASK,
-            _depth_hints(self.pair, self.mask, self.support, 1),
-        )
+        hints = _depth_hints(self.pair, self.mask, self.support, 1)
+        return cut_out(image, found.right_extent(), likely, hints, self.mask)
 
 
 def thing_within(pair: StereoPair, allowed: Array, likely: Array, support: Plane | None) -> Thing:
     hints = _depth_hints(pair, likely, support, 0)
-    return Thing(pair, cut_out(pair.images[0], allowed, likely, IN_RECTANGLE, hints), support)
+    return Thing(pair, cut_out(pair.images[0], allowed, likely, hints), support)
 
 
 def thing_in_rectangle(pair: StereoPair, rectangle: Rectangle, support: Plane | None) -> Thing:
