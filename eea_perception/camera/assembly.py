@@ -72,7 +72,7 @@ class Assembler:
     def viewpoint(self, stamp: float, frame_id: str = "") -> Viewpoint:
         """The first half of `assemble`, which needs no pixels. `frame_id` is the left image's."""
         if stamp < self._last_stamp:
-            self.transforms.forget_after(stamp)
+            self.transforms.step_back(stamp)
         self._last_stamp = stamp
         frame = frame_name(self._parameters.camera_frame or frame_id) or "camera"
         fixed = frame_name(self._parameters.fixed_frame) or self.transforms.root_of(frame)

@@ -16,6 +16,7 @@ from .rig import Camera, Rig, pinhole_rig
 
 SIDES = ("left", "right")
 PLAUSIBLE_BASELINES = (0.003, 5.0)  # metres
+_WIDE_BASELINE = 1.5
 _OFF_CENTRE = 0.2  # of the image's size: a principal point binned twice is off by 0.25
 _POLYNOMIAL = ("plumb_bob", "rational_polynomial", "radtan", "radial-tangential", "none", "")
 _EQUIDISTANT = ("equidistant", "fisheye", "equi")
@@ -139,6 +140,8 @@ def _right_centre(offset: Array, baseline: float) -> Array:
     if not PLAUSIBLE_BASELINES[0] <= length <= PLAUSIBLE_BASELINES[1]:
         units = "in millimetres, centimetres or squares" if length > 1 else "not multiplied by fx in P[3]"
         raise InputError(f"a baseline of {length:.4g} m is implausible, and may be {units}: {remedy}")
+    if length > _WIDE_BASELINE:
+        logger.warning("The baseline is %.3g m: if the calibration is in other units, %s", length, remedy)
     return offset
 
 

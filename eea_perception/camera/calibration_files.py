@@ -194,5 +194,5 @@ def _placed(left: Calibration, right: Calibration, right_from_left: Array) -> tu
         (left, right), rectified, (np.zeros(3), rectified[1] @ translation), strict=False
     ):
         p = np.column_stack([k, k @ (*offset[:2], 0)])
-        eyes.append(replace(eye, r=tuple(r.ravel().tolist()), p=tuple(p.ravel().tolist())))
+        eyes.append(replace(eye, r=tuple(np.ravel(np.array(r)).tolist()), p=tuple(p.ravel().tolist())))
     return tuple(eyes)

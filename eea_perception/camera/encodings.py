@@ -32,7 +32,7 @@ def _layouts() -> dict[str, _Layout]:
         "bayer_gbrg": (1, cv2.COLOR_BayerGR2BGR),
         "bayer_grbg": (1, cv2.COLOR_BayerGB2BGR),
     }
-    layouts = {}
+    layouts: dict[str, _Layout] = {}
     for bits in (8, 16):
         layouts |= {f"{kind}{bits}": _Layout(count, bits // 8, code) for kind, (count, code) in kinds.items()}
         layouts |= {f"{bits}uc{kinds[kind][0]}": layouts[f"{kind}{bits}"] for kind in ("mono", "bgr", "bgra")}

@@ -16,6 +16,7 @@ _SIDES = (
     ("cam0", "cam1"),
     ("l", "r"),
 )
+_LIMBS = {"arm", "hand", "wrist", "gripper", "shoulder"}  # cameras on the left and right of these are no pair
 _FORM_WORDS = {
     "image",
     "raw",
@@ -47,8 +48,11 @@ def camera_of(topic: str) -> tuple[str, ...]:
 def partner_of(left: str) -> str | None:
     """The right topic that goes with a left one, if the name shows a side."""
     for one, other in _SIDES:
-        right, found = re.subn(f"(?<![a-zA-Z0-9]){one}(?![a-z0-9])", other, left)
-        if found:
+        word = re.compile(f"(?<![a-zA-Z0-9]){one}(?![a-z0-9])")
+        right = "/".join(
+            word.sub(other, name) if _LIMBS.isdisjoint(words_of(name)) else name for name in left.split("/")
+        )
+        if right != left:
             return right
     return None
 

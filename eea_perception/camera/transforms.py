@@ -29,6 +29,7 @@ class _Link:
     parent: str
     static: bool
     samples: list[Sample] = field(default_factory=list)
+    stepped_back: bool = False  # ahead of the images
 
 
 def frame_name(frame_id: str) -> str:
@@ -54,11 +55,19 @@ class TransformHistory:
             if math.isfinite(sum(sample)) and math.hypot(*sample[4:]) > 0.1:
                 _insert(link, sample)
 
-    def forget_after(self, stamp: float = -math.inf) -> None:
-        """Drop what moving frames did later than this, when time has gone back. The tree's shape stays."""
+    def step_back(self, stamp: float) -> None:
+        """The images have gone back to this time: forget what moving frames did in the time that is over."""
         for link in self._links.values():
-            if not link.static and link.samples and link.samples[-1][0] > stamp + _STEP_BACK:
+            in_future = link.samples and link.samples[-1][0] > stamp + _STEP_BACK
+            if in_future and not link.static and not link.stepped_back:
                 link.samples.clear()
+            link.stepped_back = False
+
+    def forget_motion(self) -> None:
+        """Keep only static transforms and the shape of the tree."""
+        self._links = {
+            child: link if link.static else _Link(link.parent, False) for child, link in self._links.items()
+        }
 
     def chain(self, frame: str) -> list[str]:
         """The frame and its ancestors, root last."""
@@ -98,6 +107,7 @@ def _insert(link: _Link, sample: Sample) -> None:
     samples = link.samples
     if link.static or (samples and sample[0] < samples[-1][0] - _STEP_BACK):
         samples.clear()
+        link.stepped_back = True
     at = bisect_left(samples, sample[:1])
     if at < len(samples) and samples[at][0] == sample[0]:
         samples[at] = sample

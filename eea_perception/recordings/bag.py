@@ -125,7 +125,7 @@ def _opened(path: Path, stack: ExitStack) -> BagFile:
 
 
 def _decoded(data: bytes, kind: str, ros1: bool) -> Any:
-    store = _store(ros1)
+    store = message_types(ros1)
     try:
         if ros1:
             return store.deserialize_ros1(memoryview(data), kind)
@@ -139,7 +139,7 @@ def _decoded(data: bytes, kind: str, ros1: bool) -> Any:
 
 
 @cache
-def _store(ros1: bool) -> Any:
+def message_types(ros1: bool) -> Any:
     from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)

@@ -84,9 +84,6 @@ class SqliteFile(BagFile):
         rows = self._database.execute("SELECT id, name, type FROM topics").fetchall()
         self._names = {number: name for number, name, _ in rows}
         self.types = {name: kind for _, name, kind in rows}
-        pages, size = (self._database.execute(f"PRAGMA page_{n}").fetchone()[0] for n in ("count", "size"))
-        with self.path.open("rb") as stream:
-            self.whole = int.from_bytes(stream.read(32)[28:], "big") * size <= max(pages * size, 1)
         try:
             self.counts.update(
                 self._names[n] for (n,) in self._database.execute("SELECT topic_id FROM messages")

@@ -91,9 +91,10 @@ class BagSource:
         """The first frames may come before their camera_info."""
         for eye, topic in enumerate(self._topics.infos):
             for entry in islice(self._bag.read([topic] if topic else []), _SURVEYED_MESSAGES):
-                if entry.message and calibration_of(entry.message).known:
+                if entry.message:
                     self.assembler.calibrate(eye, entry.message)
-                    break
+                    if calibration_of(entry.message).known:
+                        break
 
     def _survey_tf(self, frame: str) -> None:
         """Learn the shape of the tree, so that the first frames are in the same fixed frame as the rest."""
@@ -107,7 +108,7 @@ class BagSource:
             start = min(start, entry.time)
             if transforms.root_of(frame) in WORLD_FRAMES or entry.time > start + _SURVEYED_SECONDS:
                 break
-        transforms.forget_after()
+        transforms.forget_motion()
 
     def _remember(self, entry: Entry) -> None:
         if entry.message and entry.topic in self._tf:
@@ -145,4 +146,4 @@ class BagSource:
                     f"beyond `max_skew` ({self._max_skew:g} s): synchronise the cameras, or raise it"
                 )
         partner = f", or has no partner on {' or '.join(self._streams[1:])}" * (len(self._streams) > 1)
-        return InputError(f"an image on {self._streams[0]} repeats a stamp{partner}")
+        return InputError(f"an image on {self._streams[0]} is out of order or repeats a stamp{partner}")

@@ -47,8 +47,8 @@ def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
             bag, [t for t in pictures if not t.startswith("/eea/")] or pictures, right, parameters
         )
     images = images[:1] if alone else images
-    left_info = _named(bag, parameters.left_info, _INFO) if parameters.left_info else _info_of(bag, images[0])
-    right_info = _info_of(bag, images[1]) if len(images) == 2 else None
+    left_info, right_info = _infos(bag, images, parameters.side_by_side)
+    left_info = _named(bag, parameters.left_info, _INFO) if parameters.left_info else left_info
     right_info = _named(bag, parameters.right_info, _INFO) if parameters.right_info else right_info
     if left_info and left_info == right_info and not parameters.calibration:
         raise InputError(
@@ -101,6 +101,18 @@ def _with_partner(left: str, topics: Sequence[str]) -> tuple[str, ...]:
     right = partner_of(left.removesuffix("/compressed"))
     forms = [partner_of(left), right, f"{right}/compressed"]
     return next(((left, form) for form in forms if form and form in topics), (left,))
+
+
+def _infos(bag: Bag, images: tuple[str, ...], side_by_side: bool) -> tuple[str | None, str | None]:
+    """One image beside the camera_info of a left and a right camera may hold both views."""
+    left, infos = _info_of(bag, images[0]), _of_types(bag, _INFO)
+    if len(images) == 2:
+        return left, _info_of(bag, images[1])
+    folder = info_topic_of(images[0]).removesuffix("camera_info")
+    pairs = [
+        (info, partner_of(info)) for info in infos if partner_of(info) in infos and info.startswith(folder)
+    ]
+    return pairs[0] if len(pairs) == 1 and (side_by_side or not left) else (left, None)
 
 
 def _info_of(bag: Bag, image: str) -> str | None:

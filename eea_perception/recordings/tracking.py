@@ -51,7 +51,7 @@ def track_recording(
         summary.source = pairs.description
         stream = iter(pairs)
         first = next(stream)  # sets the decoder going while the kernels load
-        results = map(Perception(parameters).update, chain([first], stream))
+        results: Iterator[Result] = map(Perception(parameters).update, chain([first], stream))
         results = chain([next(results)], results)
         if overwrite:
             clear(out)

@@ -1,0 +1,138 @@
+import cv2
+import numpy as np
+import pytest
+from camera_messages import picture, ros_yaml, stereo, write_bag
+
+from eea_perception.errors import InputError
+from eea_perception.parameters import Parameters
+from eea_perception.recordings.inputs import open_recording
+
+
+def read(path, **parameters):
+    return list(open_recording(path, Parameters(**parameters)))
+
+
+def write_images(folder, names, pixels=picture):
+    folder.mkdir(parents=True, exist_ok=True)
+    for n, name in enumerate(names):
+        if name:
+            (folder / name).write_bytes(cv2.imencode(".png", pixels(n))[1].tobytes())
+
+
+def write_video(path, width=64, frames=30):
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 15, (width, 48))
+    for n in range(frames):
+        video.write(np.full((48, width, 3), 8 * n, np.uint8) + np.arange(width, dtype=np.uint8)[:, None] % 2)
+    video.release()
+    return path
+
+
+def numbers(pairs):
+    return [tuple(image[0, 0, 0] for image in pair.images) for pair in pairs]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "left.yaml").write_text(ros_yaml())
+    (tmp_path / "right.yaml").write_text(ros_yaml(-6))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    "left, right",
+    [
+        ("{}.png", "{}.png"),
+        ("left{}.PNG", "right{:03}.png"),
+        ("café {}.png", "x{}.png"),
+        ("17{:02}1.png", "17{:02}2.png"),
+    ],
+)
+def test_frame_ten_follows_frame_nine(folder, left, right):
+    write_images(folder / "left", map(left.format, range(12)))
+    write_images(folder / "right", map(right.format, range(12)))
+    (folder / "left" / "._0.png").write_text("not an image")
+    (folder / "left" / "Thumbs.db").write_text("nor this")
+    pairs = read(folder, fps=4)
+    assert numbers(pairs) == [(n, n) for n in range(12)]
+    assert pairs[11].stamp == 2.75 and pairs[0].rig.baseline == pytest.approx(0.1)
+
+
+def test_a_missing_or_damaged_image_loses_only_its_own_frame(folder, caplog):
+    write_images(folder / "left", [f"l{n}.png" for n in range(5)])
+    write_images(folder / "right", ["r0.png", None, "r2.png", "r3.png", "r4.png"])
+    (folder / "left" / "l3.png").write_bytes(b"")
+    pairs = read(folder, fps=1)
+    assert numbers(pairs) == [(0, 0), (2, 2), (4, 4)] and [pair.stamp for pair in pairs] == [0, 2, 4]
+    assert "l1.png has no right image" in caplog.text and "l3.png: an image is damaged" in caplog.text
+
+
+def test_images_that_cannot_be_matched_are_refused(folder):
+    write_images(folder / "left", ["a.png", "b.png"])
+    write_images(folder / "right", ["c.png"])
+    with pytest.raises(InputError, match=r"has 2 images.*has 1"):
+        read(folder)
+
+
+def test_single_pairs_and_single_cameras(folder):
+    write_images(folder, ["left.png", "right.png"])
+    assert (
+        numbers(read(folder))
+        == numbers(read(folder / "left.png", right=str(folder / "right.png")))
+        == [(0, 1)]
+    )
+    assert read(folder, right="none")[0].rig.cameras[0].focal == 60
+    write_images(folder / "grey", ["1.5.png", "1.25.png"], lambda n: picture(n, 1))
+    pairs = read(folder / "grey")
+    assert (
+        numbers(pairs) == [(1,), (0,)] and pairs[0].images[0].shape == (48, 64, 1) and not pairs[0].rig.metric
+    )
+
+
+def test_videos_in_pairs_or_side_by_side(folder):
+    calibration = (str(folder / "left.yaml"), str(folder / "right.yaml"))
+    two = read(
+        write_video(folder / "a.avi"), right=str(write_video(folder / "b.avi")), calibration=calibration
+    )
+    for pairs in (two, read(write_video(folder / "both.avi", 128), calibration=calibration)):
+        assert np.allclose(numbers(pairs), 8 * np.arange(30)[:, None], atol=3)
+        assert pairs[15].stamp == 1 and pairs[0].rig.metric and pairs[0].images[1].shape == (48, 64, 3)
+
+
+def test_a_truncated_video_says_where_it_ended(tmp_path, caplog):
+    video = write_video(tmp_path / "a.avi")
+    video.write_bytes(video.read_bytes()[:-4000])
+    count = len(read(video))
+    assert 0 < count < 28 and f"frame {count} of 30" in caplog.text
+
+
+def test_masks_from_a_folder_follow_names_or_frame_numbers(folder):
+    def mask(n):
+        return np.pad(np.ones((48, n), np.uint8), ((0, 0), (0, 64 - n)))
+
+    for side in ("left", "right"):
+        write_images(folder / side, [f"{n}.png" for n in range(4)])
+        write_images(folder / "masks" / side, ["m0.png", "m1.png", None, "m3.png"], mask)
+    for recording in (folder, write_bag(folder / "bag", stereo(4))):
+        pairs = read(recording, target=(f"mask:{folder / 'masks'}",))
+        assert [tuple(np.count_nonzero(m[0]) for m in pair.masks) for pair in pairs] == [
+            (0, 0),
+            (1, 1),
+            (3, 3),
+        ]
+
+
+@pytest.mark.parametrize(
+    "name, words",
+    [
+        ("nothing", "does not exist"),
+        ("notes.txt", "not a recording"),
+        ("", "not a recording"),
+        ("a/a.mp4", "damaged"),
+    ],
+)
+def test_what_is_no_recording_is_refused(tmp_path, name, words):
+    (tmp_path / "a").mkdir()
+    for junk in ("notes.txt", "a/a.mp4"):
+        (tmp_path / junk).write_text("hello")
+    with pytest.raises(InputError, match=words):
+        read(tmp_path / name)
