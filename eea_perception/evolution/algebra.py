@@ -1,0 +1,65 @@
+"""Small dense linear algebra and rigid motion for kernels, where LAPACK's call would cost more than the work."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..compiled import kernel
+from ..rendering.genes import AXES, CENTRE, cross, plus, triple, turned
+from ..scene.geometry import Array
+
+
+@kernel
+def product(first: Array, second: Array, transpose: bool) -> Array:
+    """`first @ second`, or `first.T @ second`, over as many rows of `second` as `first` reaches."""
+    rows, inner = (first.shape[1], first.shape[0]) if transpose else (first.shape[0], first.shape[1])
+    result = np.zeros((rows, second.shape[1]))
+    for i in range(rows):
+        for k in range(min(inner, len(second))):
+            factor = first[k, i] if transpose else first[i, k]
+            for j in range(second.shape[1]):
+                result[i, j] += factor * second[k, j]
+    return result
+
+
+@kernel
+def eliminate(system: Array, unknowns: int) -> None:
+    """Turn the first rows [A B] of a positive definite system into [I inverse(A) B], by Gauss-Jordan."""
+    for i in range(unknowns):
+        pivot = 1 / system[i, i]
+        for j in range(i, system.shape[1]):
+            system[i, j] *= pivot
+        for row in range(unknowns):
+            factor = system[row, i]
+            if row != i and factor != 0:
+                for j in range(i, system.shape[1]):
+                    system[row, j] -= factor * system[i, j]
+
+
+@kernel
+def twist_to_step(gene: Array, pose: Array) -> Array:
+    """(10, 7): the step of a placed part when its pose shifts, and turns about its origin.
+
+    The last row and column carry the error along, as in the blocks of `scoring.linearise`.
+    """
+    matrix = np.zeros((10, 7))
+    arm = plus(triple(gene, CENTRE), -1.0, (pose[0, 3], pose[1, 3], pose[2, 3]))
+    for n in range(3):
+        axis = triple(gene, AXES + 3 * n)
+        lever = cross(arm, axis)
+        for m in range(3):
+            matrix[n, m], matrix[n, 3 + m], matrix[3 + n, 3 + m] = axis[m], lever[m], axis[m]
+    matrix[9, 6] = 1
+    return matrix
+
+
+@kernel
+def twisted(pose: Array, twist: Array) -> Array:
+    """The pose, shifted by the first three numbers and turned about its origin by the next three."""
+    result = pose.copy()
+    for n in range(3):
+        result[0, n], result[1, n], result[2, n] = turned(
+            (pose[0, n], pose[1, n], pose[2, n]), triple(twist, 3)
+        )
+        result[n, 3] += twist[n]
+    return result

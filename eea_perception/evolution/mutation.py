@@ -1,0 +1,187 @@
+"""Changes to a model's structure. New parts go where the thing is still unexplained."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..rendering.genes import (
+    AXES,
+    BOX,
+    CAPSULE,
+    CENTRE,
+    CYLINDER,
+    GENES,
+    HALF,
+    SHAPE,
+    SPHERE,
+    STEP,
+    axes_of,
+    gene_of,
+    moved,
+    take_step,
+)
+from ..rendering.miss import as_rays, eye_of, least_miss
+from ..scene.geometry import Array, inverse, transform, unit
+from .hints import Hints
+from .specimen import Specimen
+
+_CELLS = 400  # of the patch, enough to direct mutations
+NO_PARTS = np.empty((0, GENES))
+
+
+def _axes(third: Array, first: Array) -> Array:
+    """Rows x, y, z, with z as given and x as near to `first` as can be."""
+    z = third / math.sqrt(third @ third + 1e-30)
+    x = first - (first @ z) * z
+    x /= math.sqrt(x @ x + 1e-30)
+    return np.array([x, z[[1, 2, 0]] * x[[2, 0, 1]] - z[[2, 0, 1]] * x[[1, 2, 0]], z])
+
+
+def _along(shape: int, centre: Array, axes: Array, half: Array) -> Array:
+    """A shape that fills this box, lying along its longest side."""
+    order = np.roll([0, 1, 2], 2 - half.argmax())
+    across = half[order[:2]] if shape == BOX else np.full(2, half[order[:2]].mean())
+    return gene_of(shape, centre, axes[order], np.append(across, half.max()))
+
+
+class Mutator:
+    """Makes children in the frame of the thing, which `pose` places in the specimen's view."""
+
+    def __init__(self, specimen: Specimen, pose: Array, hints: Hints, rng: np.random.Generator) -> None:
+        patch = specimen.patches[0]
+        some = rng.permutation(len(specimen.cloud))[:_CELLS]
+        self.rng, self.pose, self.pixel = rng, pose, specimen.pixel
+        self.cloud = transform(inverse(pose), specimen.cloud[some])
+        self.thickness = patch.thickness[some] * specimen.pixel
+        self.eye, self.rays = eye_of(patch.camera), as_rays(patch.camera.rays(patch.pixels[some]))
+        self.sight = unit(specimen.centre) @ pose[:3, :3]
+        self.up = hints.up if hints.up.any() else -pose[1, :3]
+
+    def child(self, genes: Array, fewest: int, most: int) -> Array:
+        """A mutant that has between `fewest` and `most` parts."""
+        count = len(genes)
+        chances = {
+            self.add: 3 * (count < most),
+            self.remove: 2 * (count > fewest),
+            self.merge: 1.5 * (count > fewest),
+            self.bridge: 1.5 * (1 < count < most),
+            self.rebridge: 1 * (count > 2),
+            self.replace: 2,
+            self.reshape: 5,
+            self.mirror: 0.7,
+            self.perturb: 0.7,
+        }
+        odds = np.cumsum(list(chances.values()))
+        return list(chances)[int(np.searchsorted(odds, self.rng.random() * odds[-1], "right"))](genes)
+
+    def founder(self, fewest: int, most: int) -> Array:
+        """A new model, grown a part at a time until it covers the patch."""
+        genes = self.add(NO_PARTS)
+        while len(genes) < fewest or (len(genes) < most and self._unexplained(genes, 3).mean() > 0.15):
+            genes = self.add(genes)
+        return genes
+
+    def relatives(self, genes: Array, fewest: int) -> Iterator[Array]:
+        """Every model that differs by one part: without it, or with another shape in its place."""
+        for k, gene in enumerate(genes):
+            if len(genes) > fewest:
+                yield np.delete(genes, k, 0)
+            for shape in {SPHERE, CAPSULE, CYLINDER, BOX} - {int(gene[SHAPE])}:
+                child = genes.copy()
+                child[k] = _along(shape, gene[CENTRE:AXES], axes_of(gene), gene[HALF:])
+                yield child
+
+    def add(self, genes: Array) -> Array:
+        """A ball in the thickest unexplained place, or a part along the unexplained stretch around it."""
+        left = self._unexplained(genes, 1)
+        cloud, thickness = (
+            (self.cloud[left], self.thickness[left]) if left.sum() > 2 else (self.cloud, self.thickness)
+        )
+        seed = int(
+            np.argmax(thickness * self.rng.uniform(0.6 if self.rng.random() < 0.7 else 0, 1, len(cloud)))
+        )
+        if self.rng.random() < 0.35:
+            part = gene_of(SPHERE, cloud[seed], np.eye(3), np.full(3, thickness[seed]))
+        else:
+            reach = thickness[seed] * math.exp(self.rng.uniform(0.4, 2.6)) + 3 * self.pixel
+            part = self._part_over(cloud[((cloud - cloud[seed]) ** 2).sum(1) < reach * reach])
+        if len(genes):  # neighbours know the depth better than the patch does
+            nearest = genes[((genes[:, CENTRE:AXES] - part[CENTRE:AXES]) ** 2).sum(1).argmin(), CENTRE:AXES]
+            depth = (nearest - part[CENTRE:AXES]) @ self.sight
+            part[CENTRE:AXES] += self.rng.random() * depth * self.sight
+        return np.vstack([genes, part])
+
+    def remove(self, genes: Array) -> Array:
+        """Small parts go more readily."""
+        return np.delete(
+            genes, np.argmin(genes[:, HALF:].prod(1) ** (1 / 3) * self.rng.exponential(size=len(genes))), 0
+        )
+
+    def replace(self, genes: Array) -> Array:
+        return self.add(self.remove(genes))
+
+    def merge(self, genes: Array) -> Array:
+        """Two neighbours become one part over what they explained."""
+        first = self.rng.integers(len(genes))
+        gaps = np.linalg.norm(genes[:, CENTRE:AXES] - genes[first, CENTRE:AXES], axis=1)
+        pair = np.argsort(gaps * self.rng.uniform(0.5, 1, len(genes)))[:2]
+        covered = self.cloud[~self._unexplained(genes[pair], 1)]
+        rest = np.delete(genes, pair, 0)
+        return np.vstack([rest, self._part_over(covered)]) if len(covered) > 2 else self.add(rest)
+
+    def bridge(self, genes: Array) -> Array:
+        """A rod from the middle of one part to the middle of another."""
+        start, end = genes[self.rng.permutation(len(genes))[:2], CENTRE:AXES]
+        middle, span = (start + end) / 2, end - start + 1e-6 * self.sight
+        near = np.argsort(((self.cloud - middle) ** 2).sum(1))[:12]
+        half = np.array([self.thickness[near].max(), 0, math.sqrt(span @ span) / 2])
+        return np.vstack([genes, gene_of(CYLINDER, middle, _axes(span, self.rng.normal(size=3)), half)])
+
+    def rebridge(self, genes: Array) -> Array:
+        slimness = genes[:, HALF:].min(1) * self.rng.uniform(0.5, 1, len(genes))
+        return self.bridge(np.delete(genes, slimness.argmin(), 0))
+
+    def reshape(self, genes: Array) -> Array:
+        """Another shape, or the same one another way round, of about the same extent."""
+        child, k = genes.copy(), self.rng.integers(len(genes))
+        child[k] = self._shaped(genes[k, CENTRE:AXES], axes_of(genes[k]), genes[k, HALF:], genes[k, SHAPE])
+        return child
+
+    def mirror(self, genes: Array) -> Array:
+        """An outline looks much the same mirrored in depth."""
+        child, k = genes.copy(), self.rng.integers(len(genes))
+        axes = axes_of(child[k])
+        axes -= 2 * np.outer(axes @ self.sight, self.sight)
+        axes[0] *= -1
+        return child
+
+    def perturb(self, genes: Array) -> Array:
+        child, k = genes.copy(), self.rng.integers(len(genes))
+        half, step = genes[k, HALF:], self.rng.normal(0, 0.25, STEP)
+        step[:3] *= half.min()
+        step[6:] = half * np.expm1(step[6:])
+        take_step(genes[k], step, child[k])
+        child[k, CENTRE:AXES] += self.rng.normal() * half.min() * self.sight
+        return child
+
+    def _unexplained(self, genes: Array, margin: float) -> Array:
+        return least_miss(moved(genes, self.pose), self.eye, self.rays, len(self.cloud))[0] > margin
+
+    def _part_over(self, points: Array) -> Array:
+        centre = points.mean(0)
+        spreads, directions = np.linalg.eigh((points - centre).T @ (points - centre) / len(points))
+        half = 1.8 * np.sqrt(np.abs(spreads[[1, 1, 2]])) + self.pixel
+        return self._shaped(centre, _axes(directions[:, 2], self.sight + 1e-3), half, -1)
+
+    def _shaped(self, centre: Array, axes: Array, half: Array, was: float) -> Array:
+        """A random shape about as large as this box: lying along it, or standing upright at any heading."""
+        shape = (SPHERE, CAPSULE, CYLINDER, CYLINDER, BOX, BOX, BOX, BOX)[self.rng.integers(8)]
+        if shape == SPHERE or (shape != was and self.rng.random() < (0.25 if shape == BOX else 0.7)):
+            return _along(shape, centre, axes, half)
+        heading = _axes(self.up, self.rng.normal(size=3))
+        upright = heading if shape == BOX or self.rng.random() < 0.6 else heading[[1, 2, 0]]
+        extent = np.sqrt((upright @ axes.T) ** 2 @ half**2) * self.rng.uniform(0.65, 1, 3)
+        return gene_of(shape, centre, upright, extent)

@@ -1,0 +1,166 @@
+"""Estimation and exploration in turn: a population of models evolves on the pixels that it disputes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..rendering.genes import HALF, SHAPE, moved
+from ..rendering.miss import eye_of, least_miss
+from ..scene.geometry import Array
+from .evidence import EDGE, KIND, Evidence, evidence_of
+from .exploration import Chooser, disputed_places
+from .hints import GREATEST_REWARD, Hints
+from .mutation import Mutator
+from .polish import polish, total_loss
+from .specimen import Specimen
+
+MOST_PARTS = 6
+LEAST_NOISE = 0.25  # pixels
+_POPULATION, _FOUNDERS, _BROOD = 6, 14, 24
+GENERATIONS, _PATIENCE = 14, 4
+_QUERIES, _QUERY_ROUNDS = 30, 6  # in each eye, before each of the first generations
+# Parsimony, as loss for each edge read: of a part, and more for a shape that has more numbers.
+_PART_COSTS = 0.045 + np.array([0, 0.016, 0.014, 0.03])
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    genes: Array  # in the frame of the thing
+    poses: Array  # (views, 4, 4): the rig's frame from the thing's, in each view
+    cost: float = np.inf
+
+    @property
+    def placed(self) -> Array:
+        """As the newest view shows it."""
+        return moved(self.genes, self.poses[-1])
+
+
+def edge_misses(placed: Array, evidence: Evidence, view: int) -> Array:
+    bundles = [evidence.bundle(view, eye) for eye in range(len(evidence.eyes))]
+    misses = [
+        least_miss(placed, evidence.eyes[eye], evidence.rays[view, eye], bundle.shape[1])[0][
+            bundle[KIND] == EDGE
+        ]
+        for eye, bundle in enumerate(bundles)
+    ]
+    return np.concatenate(misses)
+
+
+class Evolution:
+    """The search for one thing's model. Iterate over `run` to spend effort a child at a time."""
+
+    def __init__(
+        self,
+        specimen: Specimen,
+        poses: Array,
+        hints: Hints,
+        rng: np.random.Generator,
+        earlier_views: Sequence[Sequence[Array]] = (),
+        parts: int = 0,
+        judge: Callable[[Array], float] | None = None,
+        chooser: Chooser = disputed_places,
+    ) -> None:
+        """`poses` has one for each earlier view and then the specimen's. `judge` gives the loss of placed genes
+        for each edge, where something other than the rays is to score them."""
+        self.specimen, self.poses, self.hints, self.rng = specimen, poses, hints, rng
+        self.judge, self.chooser = judge, chooser
+        self.limits = (parts, parts) if parts else (1, MOST_PARTS)
+        self.mutator = Mutator(specimen, poses[-1], hints, rng)
+        self.views = [*map(list, earlier_views), specimen.first_look(rng)]
+        self.noise = 1.0
+        self.members: list[Model] = []
+        self._gather()
+
+    @property
+    def best(self) -> Model:
+        return self.members[0]
+
+    def run(self, seeds: Sequence[Array] = (), generations: int = GENERATIONS) -> Iterator[None]:
+        """Until the best model has stood for some generations. `seeds` are genes to start from."""
+        for genes in seeds:
+            self._admit(self.grow(genes, self.poses, 3.0))
+            yield
+        for _ in range(min(_FOUNDERS, generations + 1)):
+            self._admit(self.grow(self.mutator.founder(*self.limits), self.poses))
+            yield
+        stale = 0
+        for generation in range(generations):
+            if generation < _QUERY_ROUNDS:
+                self._explore()
+            to_beat = self.best.cost - 0.01 * self.edges - 0.02 * abs(self.best.cost)
+            for _ in range(_BROOD):
+                parent = self.members[int(len(self.members) * self.rng.random() ** 2)]
+                self._admit(self.grow(self.mutator.child(parent.genes, *self.limits), parent.poses))
+                yield
+            if stale == 1:
+                yield from self._try_relatives()
+            stale = 0 if self.best.cost < to_beat else stale + 1
+            if stale >= _PATIENCE:
+                break
+        self._explore()
+        yield from self._try_relatives()
+        self.members = sorted(
+            (self.grow(m.genes, m.poses, 1.0, 25) for m in self.members), key=lambda m: m.cost
+        )
+
+    def scored(self, genes: Array, poses: Array, loss: float | None = None) -> Model:
+        if self.judge:
+            loss = self.edges * self.judge(moved(genes, poses[-1]))
+        elif loss is None:
+            loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
+        parsimony = self.edges * float(_PART_COSTS[genes[:, SHAPE].astype(int)].sum())
+        return Model(genes, poses, loss + parsimony + GREATEST_REWARD * len(genes))
+
+    def _try_relatives(self) -> Iterator[None]:
+        """Chance may never try the one small change that the best model needs."""
+        parent = None
+        while parent is None or not _alike(parent.genes, self.best.genes):
+            parent = self.best
+            for genes in self.mutator.relatives(parent.genes, self.limits[0]):
+                self._admit(self.grow(genes, parent.poses, 4.0, 16))
+                yield
+
+    def grow(self, genes: Array, poses: Array, slack: float | None = None, steps: int = 12) -> Model:
+        """Polish a child before it competes. A rough one starts with a loose idea of the noise."""
+        slack = slack or max(0.05 * self.hints.radius / self.specimen.pixel / self.noise, 2.0)
+        return self.scored(*polish(genes, poses, self.evidence, self.hints, self.noise, slack, steps))
+
+    def _admit(self, child: Model) -> None:
+        """A child competes with a member that is built like it, so that the population stays varied."""
+        twin = next((member for member in self.members if _alike(member.genes, child.genes)), None)
+        if twin is None or child.cost < twin.cost:
+            rest = [member for member in self.members if member is not twin]
+            self.members = sorted([*rest, child], key=lambda member: member.cost)[:_POPULATION]
+
+    def _explore(self) -> None:
+        committee = [member.placed for member in self.members]
+        for eye, patch in enumerate(self.specimen.patches):
+            answers = self.specimen.ask(eye, *self.chooser(committee, patch.camera, _QUERIES, self.rng))
+            self.views[-1][eye] = np.hstack([self.views[-1][eye], answers])
+        self._gather()
+        misses = np.abs(edge_misses(self.best.placed, self.evidence, len(self.views) - 1))
+        if len(misses):
+            self.noise = float(np.clip(2 * np.median(misses), LEAST_NOISE, 3.0))
+        self.members = sorted(
+            (self.grow(m.genes, m.poses, 1.0, 3) for m in self.members), key=lambda m: m.cost
+        )
+
+    def _gather(self) -> None:
+        self.evidence = evidence_of(self.views, np.array([eye_of(p.camera) for p in self.specimen.patches]))
+        self.edges = max(self.evidence.edge_count(), 100)
+
+
+def _alike(first: Array, second: Array) -> bool:
+    """The same shapes, in sizes within a fifth."""
+    if len(first) != len(second):
+        return False
+    builds = [
+        sorted((row[SHAPE], *sorted(row[HALF:])) for row in genes.tolist()) for genes in (first, second)
+    ]
+    return all(
+        a[0] == b[0] and all(0.8 < x / y < 1.25 for x, y in zip(a[1:], b[1:], strict=True))
+        for a, b in zip(*builds, strict=True)
+    )

@@ -1,0 +1,104 @@
+"""How badly a model explains the evidence, and the slope of that."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..compiled import inlined, kernel
+from ..rendering.genes import CENTRE, FREE, HALF, SHAPE, STEP, dot, take_step, triple
+from ..rendering.miss import ONE, ZERO, f32, fill_miss, least_miss
+from ..scene.geometry import Array
+from .evidence import EDGE, INSIDE, KIND, WEIGHT, Evidence
+
+NUDGE = 0.05  # pixels, for finite differences
+
+
+@inlined
+def residual(miss: float, kind: float) -> float:
+    """By how many pixels the model breaks what a ray says. Inside and outside are known to a pixel only."""
+    if kind == EDGE:
+        return miss
+    return max(miss - ONE, ZERO) if kind == INSIDE else min(miss + ONE, ZERO)
+
+
+@inlined
+def _softened(error: float) -> float:
+    return math.sqrt(math.sqrt(ONE + error * error))
+
+
+@kernel
+def view_loss(genes: Array, evidence: Evidence, view: int, noise: float) -> float:
+    """Half the squared error, in units of the noise, while that is small.
+
+    Object outside the model costs ever more. Model where no object was seen costs two at most, since
+    something may stand in front.
+    """
+    total, scale = ZERO, f32(1 / noise)
+    for eye in range(len(evidence.eyes)):
+        rays, count = evidence.rays[view, eye], evidence.counts[view, eye]
+        miss, kinds, weights = least_miss(genes, evidence.eyes[eye], rays, count)[0], rays[KIND], rays[WEIGHT]
+        for n in range(count):
+            error = residual(miss[n], kinds[n]) * scale
+            soft = _softened(error)
+            total += weights[n] * (soft - ONE) / (ONE if error > ZERO else soft)
+    return 2.0 * total
+
+
+@kernel
+def step_units(gene: Array, eye: Array) -> Array:
+    """For each number of a step, the change that moves the outline by about a pixel."""
+    centre = triple(gene, CENTRE)
+    units = np.full(STEP, math.sqrt(dot(centre, centre)) / eye[3])
+    for n in range(3, 6):
+        units[n] /= max(gene[HALF], gene[HALF + 1], gene[HALF + 2])
+    return units
+
+
+@kernel
+def add_products(slopes: Array, count: int, block: Array) -> None:
+    for i in range(STEP + 1):
+        for j in range(i + 1):
+            total, first, second = ZERO, slopes[i], slopes[j]
+            for n in range(count):
+                total += first[n] * second[n]
+            block[i, j] += total
+            block[j, i] = block[i, j]
+
+
+@kernel
+def linearise(genes: Array, evidence: Evidence, view: int, noise: float, numbers: int) -> Array:
+    """For each part, [J r]'[J r] over the rays that it is nearest to, reweighted for the loss.
+
+    J holds the slopes of the errors r by the first `numbers` of the part's step.
+    """
+    blocks, room = np.zeros((len(genes), STEP + 1, STEP + 1)), evidence.rays.shape[3]
+    own, slopes = np.empty((5, room), np.float32), np.zeros((STEP + 1, room), np.float32)
+    step, nudged = np.zeros(STEP), genes[0].copy()
+    for e in range(len(evidence.eyes)):
+        eye, rays = evidence.eyes[e], evidence.rays[view, e]
+        miss, owner = least_miss(genes, eye, rays, evidence.counts[view, e])
+        for k in range(len(genes)):
+            count = 0
+            for n in range(len(miss)):
+                error = residual(miss[n], rays[KIND, n]) / noise if owner[n] == k else 0.0
+                if error != 0:
+                    soft = _softened(error)
+                    root = math.sqrt(rays[WEIGHT, n] / soft) / (soft if error > 0 else soft * soft)
+                    own[0, count], own[1, count], own[2, count] = rays[0, n], rays[1, n], rays[2, n]
+                    own[3, count], own[4, count], slopes[STEP, count] = miss[n], root / noise, root * error
+                    count += 1
+            units, before, roots = step_units(genes[k], eye), own[3], own[4]
+            for number in range(numbers):
+                step[number] = NUDGE * units[number]
+                row, scale = slopes[number], ZERO
+                if FREE[int(genes[k, SHAPE]), number]:
+                    take_step(genes[k], step, nudged)
+                    fill_miss(nudged, eye, own, count, row)
+                    scale = f32(1 / step[number])
+                for n in range(count):
+                    row[n] = (row[n] - before[n]) * roots[n] * scale
+                step[number] = 0
+            add_products(slopes, count, blocks[k])
+    return blocks

@@ -1,0 +1,129 @@
+"""One thing to be modelled: a coarse patch in each eye, and the images to ask for more."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..camera.rig import Camera
+from ..rendering.outline import STATION
+from ..scene.geometry import Array, unit
+from .evidence import FIELDS, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT, bundle_of
+from .probe import probe
+
+_FIRST_EDGES = 70  # in each eye; the committee asks for the rest
+_FIRST_CELLS = 40
+_MARGIN = 3  # empty cells kept round a patch
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """Cells of a lattice over one image."""
+
+    camera: Camera
+    mask: Array  # uint8, cropped
+    corner: Array  # the pixel x, y of the mask's first cell
+    spacing: int
+
+    @classmethod
+    def of_cells(cls, camera: Camera, pixels: Array, spacing: int) -> Patch:
+        corner = pixels.min(0) - _MARGIN * spacing
+        columns, rows = ((pixels - corner) // spacing).T
+        mask = np.zeros((rows.max() + _MARGIN + 1, columns.max() + _MARGIN + 1), np.uint8)
+        mask[rows, columns] = 1
+        return cls(camera, mask, corner, spacing)
+
+    def _pixels_of(self, mask: Array) -> Array:
+        return np.argwhere(mask)[:, ::-1] * self.spacing + self.corner
+
+    @cached_property
+    def pixels(self) -> Array:
+        return self._pixels_of(self.mask)
+
+    @cached_property
+    def slopes(self) -> Array:
+        """Of each cell's ray in the rig's frame, x / z and y / z: the second is alike in both eyes."""
+        rays = self.camera.rays(self.pixels)
+        return rays[:, :2] / rays[:, 2:]
+
+    @cached_property
+    def thickness(self) -> Array:
+        """From each cell to the patch's edge, in pixels."""
+        return (cv2.distanceTransform(self.mask, cv2.DIST_L2, 5)[self.mask > 0] - 0.4) * self.spacing
+
+    @cached_property
+    def _grown(self) -> Array:
+        return cv2.dilate(self.mask, np.ones((5, 5), np.uint8))
+
+    @cached_property
+    def surround(self) -> Array:
+        """Pixels of the image in a ring just outside."""
+        pixels = self._pixels_of(self._grown - cv2.dilate(self.mask, np.ones((3, 3), np.uint8)))
+        return pixels[((pixels >= 0) & (pixels < (self.camera.width, self.camera.height))).all(1)]
+
+    def cut_at(self, side: int) -> bool:
+        """Whether it reaches the image's left (0) or right (1) border."""
+        columns = self.pixels[:, 0]
+        return bool(columns.max() >= self.camera.width - self.spacing if side else columns.min() == 0)
+
+    @property
+    def cut_by_border(self) -> bool:
+        return self.cut_at(0) or self.cut_at(1)
+
+    def joined(self, other: Patch) -> Patch:
+        return Patch.of_cells(self.camera, np.vstack([self.pixels, other.pixels]), self.spacing)
+
+    def is_near(self, pixels: Array) -> Array:
+        cells = np.rint((pixels - self.corner) / self.spacing).astype(int)
+        columns, rows = np.clip(cells, 0, np.array(self.mask.shape[::-1]) - 1).T
+        return self._grown[rows, columns] > 0
+
+    def stations(self, count: int) -> Array:
+        """Evenly round the patch, with outward normals."""
+        rims = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        cells = np.concatenate([rim[:, 0] for rim in rims])
+        along = np.concatenate([np.roll(rim[:, 0], -2, 0) - np.roll(rim[:, 0], 2, 0) for rim in rims])
+        normals = unit(along[:, ::-1] * (-1, 1) + 1e-6)
+        places = np.zeros((len(cells), STATION))
+        places[:, :2], places[:, 2:4] = (cells + normals / 2) * self.spacing + self.corner, normals
+        return places[np.unique(np.linspace(0, len(places) - 1, count).astype(int))]
+
+
+class Specimen:
+    """Answers queries about one thing in one frame, and counts the pixels that this took."""
+
+    def __init__(self, patches: Sequence[Patch], views: Sequence[tuple[Array, Array]], depth: float) -> None:
+        self.patches, self.views = patches, views
+        self.pixels_read = 0
+        left = patches[0]
+        self.cloud = left.camera.centre + np.column_stack([left.slopes, np.ones(len(left.slopes))]) * depth
+        self.centre = self.cloud.mean(0)
+        self.pixel = float(np.linalg.norm(self.centre)) / left.camera.focal  # metres
+        self.radius = (
+            float(np.linalg.norm(self.cloud - self.centre, axis=1).max()) + left.spacing * self.pixel
+        )
+
+    def ask(self, eye: int, places: Array, reach: float) -> Array:
+        """The bundle of rays from probes at these stations. Another thing of the same look is no evidence."""
+        patch, rays = self.patches[eye], np.empty((FIELDS, len(places)), np.float32)
+        count, read = probe(
+            *self.views[eye], patch.camera.lens, np.ascontiguousarray(places), float(reach), rays
+        )
+        self.pixels_read += read
+        rays = rays[:, :count]
+        return rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
+
+    def first_look(self, rng: np.random.Generator) -> list[Array]:
+        """For each eye: some edges all round the patch, and some cells well inside it."""
+        bundles = []
+        for eye, patch in enumerate(self.patches):
+            cells = rng.permutation(patch.pixels[patch.thickness > patch.spacing])[:_FIRST_CELLS]
+            inside = bundle_of(patch.camera, cells, np.full(len(cells), INSIDE), np.full(len(cells), 0.5))
+            bundles.append(
+                np.hstack([self.ask(eye, patch.stations(_FIRST_EDGES), patch.spacing + 2), inside])
+            )
+        return bundles
