@@ -1,0 +1,36 @@
+"""One stereo pair, as the modeler works on it. Rays and placed models are in the rig's frame."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..camera.rig import Rig, StereoPair
+from ..evolution.probe import readable
+from ..rendering.miss import eye_of
+from ..scene.geometry import Array, inverse
+from ..scene.observation import Setting
+from ..targets.target import Target
+
+
+@lru_cache(maxsize=4)
+def _eyes_of(rig: Rig) -> Array:
+    return np.array([eye_of(camera) for camera in rig.cameras])
+
+
+class Frame:
+    def __init__(self, pair: StereoPair, setting: Setting, number: int, interval: float) -> None:
+        self.pair, self.setting, self.number, self.interval = pair, setting, number, interval
+        self.stamp = pair.stamp
+        self.cameras, self.eyes = pair.rig.cameras, _eyes_of(pair.rig)
+        self.rig_from_fixed = inverse(pair.pose)
+        self.pixels = 0  # read so far
+        self._views: dict[Target, list[tuple[Array, Array]]] = {}
+
+    def views(self, target: Target) -> list[tuple[Array, Array]]:
+        if target not in self._views:
+            self._views[target] = [
+                (readable(image), readable(table)) for image, table in target.views(self.pair)
+            ]
+        return self._views[target]

@@ -1,0 +1,64 @@
+"""Once all the things in a first frame are modelled, each is fitted again knowing of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..evolution.mutation import NO_PARTS
+from ..rendering.genes import moved, parts_of
+from ..scene.geometry import Array, Plane
+from .contacts import extent_along, top_beneath
+from .following import Follower
+from .frame import Frame
+from .mending import refine
+from .track import Track
+from .workshop import Workshop, hints_for
+
+
+def settle(tracks: Sequence[Track], frame: Frame, workshop: Workshop) -> Plane | None:
+    """Each rests on another or on the support, and is hidden by those in front. Returns the support.
+
+    Where stereo found no surface, as on a plain floor, things whose undersides are level show where it is.
+    """
+    support, up = frame.setting.support, frame.setting.up
+    for _ in range(2 if len(tracks) > 1 else 1):
+        support = frame.setting.support or _common_floor(tracks, frame)
+        for track in sorted(tracks, key=lambda track: float(track.pose[:3, 3] @ up)):
+            if track.name:
+                continue
+            others = [other for other in tracks if other is not track]
+            follower = Follower(track, frame, _in_the_way(track, others, frame))
+            solids = [moved(other.genes, other.pose) for other in others]
+            under = top_beneath(moved(track.genes, track.pose), solids, up, follower.pixel / 2)
+            track.hints = hints_for(frame, track.pose, track.hints.radius, under or support)
+            if follower.look(follower.last, 3.0).visible > 0.5:
+                refine(follower, workshop, keep_views=False)
+    return support
+
+
+def _in_the_way(track: Track, others: Sequence[Track], frame: Frame) -> Array:
+    """The placed parts of those that look the same, or that are nearer and not underneath."""
+    up, eye = frame.setting.up, frame.pair.pose[:3, 3]
+    lowest, highest = _extent(track, up)
+    parts = [NO_PARTS]
+    for other in others:
+        nearer = np.linalg.norm(other.pose[:3, 3] - eye) < np.linalg.norm(track.pose[:3, 3] - eye)
+        height = other.pose[:3, 3] @ up
+        if other.target is track.target or height > highest or (nearer and height > lowest):
+            parts.append(other.placed(frame.rig_from_fixed))
+    return np.vstack(parts)
+
+
+def _extent(track: Track, up: Array) -> tuple[float, float]:
+    return extent_along(parts_of(moved(track.genes, track.pose)), up)
+
+
+def _common_floor(tracks: Sequence[Track], frame: Frame) -> Plane | None:
+    up = frame.setting.up
+    if len(tracks) < 2 or frame.setting.up_source == "level":
+        return None
+    lowest, highest = np.array([_extent(track, up) for track in tracks]).T
+    level = lowest[lowest < lowest.min() + 0.25 * np.median(highest - lowest)]
+    return Plane(up, float(np.median(level)), float(level.std() / len(level))) if len(level) > 1 else None

@@ -1,0 +1,185 @@
+"""What is remembered of one thing from frame to frame, and the observation of it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..compiled import kernel
+from ..evolution.algebra import eliminate, product, twist_to_step
+from ..evolution.hints import Hints
+from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
+from ..scene.geometry import Array
+from ..scene.observation import Group, Presence, TrackedPart
+from ..scene.parts import Colour, Part
+from ..targets.target import Target
+from .locating import AGREE, EXPECTED, Fix
+
+# Neighbouring edges err together (shading, compression), so many count for fewer than they are.
+_CORRELATION = 2.0
+_UNSEEN_TURN = 1.0  # radians
+_HIDDEN_DRIFT = 0.5  # of its radius, in the root of a second
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """Edges kept from one frame, with where the thing was in it."""
+
+    bundles: list[Array]
+    pose: Array  # the rig's frame from the thing's
+
+    @cached_property
+    def sight(self) -> list[float]:
+        """From the rig to the thing, in the thing's frame."""
+        return (self.pose[:3, 3] @ self.pose[:3, :3]).tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Build:
+    """A thing's shape, in its own frame."""
+
+    genes: Array
+    ids: tuple[int, ...]
+    colours: tuple[Colour, ...]
+    sizes: Array  # (parts, 3)
+    size_stds: Array
+    covariances: Array  # (parts, 3, 3) of the centres
+    fit: float
+
+
+@dataclass(eq=False)
+class Track:
+    id: int
+    target: Target
+    build: Build
+    hints: Hints
+    views: list[View]
+    pose: Array  # the fixed frame from the thing's
+    noise: float  # of an edge, in pixels
+    seen_at: float
+    anchor: Array = field(
+        default_factory=lambda: np.eye(4)
+    )  # the thing's frame from the one that is reported
+    velocity: Array = field(default_factory=lambda: np.zeros(6))  # a twist a second, in the fixed frame
+    surprise: float = 0.0  # by how many pixels the last prediction was off
+    spacing: float = 6.0  # of stations, in pixels
+    fix: Fix | None = None  # the last good one
+    presence: Presence = "seen"
+    announced: bool = False  # it has been observed
+    revision: int = 0
+    split_from: int | None = None
+    name: str | None = None
+    backdrop: Array | None = None  # colours seen around it
+    bare_since: float = math.inf  # since when its place has looked like the backdrop
+    misfits: int = 0  # frames in a row
+    mend_after: float = -math.inf
+    mend_wait: float = 0.25
+
+    @property
+    def genes(self) -> Array:
+        return self.build.genes
+
+    def placed(self, rig_from_fixed: Array) -> Array:
+        return moved(self.genes, rig_from_fixed @ self.pose)
+
+    def observe(self, fixed_from_rig: Array, stamp: float) -> Group:
+        build, fix = self.build, self.fix
+        assert fix is not None
+        self.announced = True
+        seen = self.presence == "seen"
+        blocks = fix.blocks if seen else np.zeros((len(build.ids), STEP + 1, STEP + 1))
+        poses, stds, own, own_covariances, covariance = _measures(
+            build.genes,
+            build.covariances,
+            self.pose,
+            fix.information,
+            blocks,
+            fixed_from_rig,
+            self.hints.radius,
+        )
+        shares = [row[AGREE] / max(row[EXPECTED], 1) for row in fix.tally.tolist()]
+        if not seen:
+            drift = (_HIDDEN_DRIFT * self.hints.radius) ** 2 * (stamp - self.seen_at)
+            stds, own_covariances = np.sqrt(stds**2 + drift), own_covariances + drift * np.eye(3)
+            covariance = covariance + drift * np.diag([1.0] * 3 + [self.hints.radius**-2] * 3)
+            shares = [0.0] * len(build.ids)
+        parts = tuple(
+            TrackedPart(
+                build.ids[k],
+                Part(SHAPES[int(build.genes[k, SHAPE])], poses[k], build.sizes[k], build.colours[k]),
+                stds[k],
+                build.size_stds[k],
+                own[k],
+                own_covariances[k],
+                min(shares[k], 1.0),
+            )
+            for k in range(len(build.ids))
+        )
+        visible = min(fix.visible, 1.0) if seen else 0.0
+        return Group(
+            self.id, self.target.spec, parts, self.pose @ self.anchor, covariance, self.presence,
+            visible, build.fit, self.revision, self.split_from, self.name,
+        )  # fmt: skip
+
+
+@kernel
+def _inverse(information: Array, size: int, shift: float, turn: float) -> Array:
+    """The covariance of a twist, which is `shift` and `turn` wide where the information says nothing."""
+    system = np.zeros((size, 2 * size))
+    for i in range(size):
+        for j in range(size):
+            system[i, j] = information[i, j] / _CORRELATION**2
+        system[i, i] += 1 / (shift if i < 3 else turn) ** 2
+        system[i, size + i] = 1
+    eliminate(system, size)
+    return system[:, size:].copy()
+
+
+@kernel
+def _carried(covariance: Array, back: Array) -> Array:
+    """back.T @ covariance @ back"""
+    return product(back, product(covariance, back, np.bool_(False)), np.bool_(True))
+
+
+@kernel
+def _measures(
+    genes: Array,
+    shape_covariances: Array,
+    fixed_pose: Array,
+    information: Array,
+    blocks: Array,
+    to_fixed: Array,
+    radius: float,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """In the fixed frame: each part's pose, its deviations, own position and covariance; and the group's."""
+    count, six = len(genes), np.int64(6)
+    placed, back, thing_back = moved(genes, fixed_pose), np.zeros((6, 6)), np.zeros((3, 3))
+    for n in range(9):
+        back[n // 3, n % 3] = back[3 + n // 3, 3 + n % 3] = to_fixed[n % 3, n // 3]
+        thing_back[n // 3, n % 3] = fixed_pose[n % 3, n // 3]
+    covariance = _carried(_inverse(information.copy(), six, radius, _UNSEEN_TURN), back)
+    poses, stds = np.zeros((count, 4, 4)), np.empty((count, 3))
+    own, own_covariances = np.empty((count, 3)), np.empty((count, 3, 3))
+    for k in range(count):
+        axes, chain, lever = np.zeros((6, 3)), twist_to_step(placed[k], fixed_pose), np.zeros((6, 3))
+        for n in range(9):
+            axes[n // 3, n % 3] = poses[k, n % 3, n // 3] = placed[k, AXES + n]
+        for n in range(54):
+            lever[n // 9, n % 3] += chain[n // 3 % 3, n // 9] * axes[n // 3 % 3, n % 3]
+        of_pose, of_shape = _carried(covariance, lever), _carried(shape_covariances[k], thing_back)
+        alone = _inverse(blocks[k], six, radius, 0.1)
+        spread, shift = (
+            _carried(alone, axes),
+            product(axes, product(alone, blocks[k], np.bool_(False)), np.bool_(True)),
+        )
+        poses[k, 3, 3] = 1
+        for i in range(3):
+            poses[k, i, 3] = placed[k, CENTRE + i]
+            stds[k, i] = math.sqrt(abs(of_pose[i, i] + of_shape[i, i]))
+            own[k, i] = placed[k, CENTRE + i] - shift[i, 9] / _CORRELATION**2
+            for j in range(3):
+                own_covariances[k, i, j] = spread[i, j]
+    return poses, stds, own, own_covariances, covariance
