@@ -1,0 +1,164 @@
+"""The pipeline in this process, driven over DDS as a robot's other nodes would."""
+
+import itertools
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from live_tools import RELIABLE, Driver, session
+from rcl_interfaces.srv import GetParameters, SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import Marker
+
+from eea_perception.experiments.filming import Studio
+from eea_perception.experiments.filming_scenes import BLUE, eased, moved, solid
+from eea_perception.messages import topics
+from eea_perception.ros import feed, health, node
+from eea_perception.ros.conversions import image_message, time_message
+from eea_perception.ros.modeler import ModelerNode
+from eea_perception.ros.motion_inference import MotionInferenceNode
+from eea_perception.ros.stereo_subscriber import StereoSubscriber
+
+RED_BALL = solid("sphere", 0.08, (-0.08, 0, 0.04))
+BLUE_BALL = solid("sphere", 0.06, (0.1, 0, 0.03), colour=BLUE)
+
+
+@pytest.fixture(autouse=True)
+def hurried(monkeypatch):
+    monkeypatch.setattr(node, "TICK", 0.03)
+    monkeypatch.setattr(health, "PERIOD", 0.05)
+    monkeypatch.setattr(feed, "PATIENCE", 0.2)
+
+
+@pytest.fixture(scope="module")
+def lifting():
+    """The red ball rests, rises by 8 cm and stays there."""
+    studio = Studio()
+    heights = (float(eased(n / 30, (0.5, 1.0), (0, 0.08))) for n in range(32))
+    return [studio.film(50 + n / 30, [*moved([RED_BALL], (0, 0, z)), BLUE_BALL]) for n, z in enumerate(heights)]
+
+
+class Robot:
+    """A pipeline with a camera, which sends each frame once the last has been answered."""
+
+    def __init__(self, live):
+        stereo, inference = live.add(StereoSubscriber(in_memory=True)), live.add(MotionInferenceNode(in_memory=True))
+        live.add(ModelerNode(stereo.feed, inference.infer))
+        self.live, self.structures, self.events = live, live.record(topics.STRUCTURE), live.record(topics.EVENTS)
+        self.driver = Driver(live).connect()
+
+    def show(self, pairs):
+        for pair in pairs:
+            answered = len(self.structures)
+            self.driver.send(pair)
+            self.live.until(lambda answered=answered: len(self.structures) > answered, 120)
+        return json.loads(self.structures[-1].data)
+
+    def motions(self):
+        self.live.spin(0.05)
+        types = (json.loads(event.data)["type"] for event in self.events)
+        return [kind for kind in types if kind in ("lift", "place", "drop", "slide")]
+
+    def set(self, name, value):
+        request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.live.call(SetParameters, "/eea/modeler/set_parameters", request).results[0]
+
+
+def on_screen(arrays):
+    """What a viewer of these arrays is left with."""
+    shown = {}
+    for marker in (marker for array in arrays for marker in array.markers):
+        if marker.action == Marker.DELETEALL:
+            shown.clear()
+        elif marker.action == Marker.DELETE:
+            del shown[marker.ns, marker.id]
+        else:
+            shown[marker.ns, marker.id] = marker
+    return shown
+
+
+def test_a_late_subscriber_learns_the_state_and_a_reset_clears_it_all(lifting):
+    with session(target="red") as live:
+        robot, frames = Robot(live), live.record(topics.TF)
+        robot.show(lifting)
+        lifted, urdfs = live.record(topics.LIFTED), live.record(topics.URDF)
+        views = [live.record(topic) for topic in (topics.MARKERS, topics.STRUCTURE_MARKERS)]
+        live.until(lambda: lifted and urdfs and all(views))
+        assert lifted[-1].data and "<sphere" in json.loads(urdfs[-1].data)["object_1"]
+        assert "lifted" in on_screen(views[1])["labels", 1].text
+        own = [t for message in frames for t in message.transforms if t.child_frame_id == "eea_object_1"][-1]
+        assert (own.header.frame_id, own.transform.translation.z) == ("world", pytest.approx(0.12, abs=0.004))
+
+        assert live.call(Trigger, "/eea/reset", Trigger.Request()).success
+        live.until(lambda: not lifted[-1].data and not on_screen(views[0]) and json.loads(urdfs[-1].data) == {})
+        live.until(lambda: {ns for ns, _ in on_screen(views[1])} <= {"support"})
+        assert robot.show(replace(lifting[-1], stamp=60 + n / 30) for n in range(5))["parts"]
+        assert robot.motions() == ["lift"]
+
+
+def test_three_lossy_loops_give_three_like_results_and_nothing_at_the_seams(lifting):
+    random = np.random.default_rng(4)
+    with session(target="red") as live:
+        robot, markers = Robot(live), live.record(topics.MARKERS)
+        for _ in range(3):
+            for pair in lifting:
+                if random.random() < 0.1:
+                    robot.driver.send(replace(pair, images=pair.images[:1]))
+                else:
+                    robot.show([pair])
+        assert robot.motions() == ["lift"] * 3
+        assert [ns for ns, _ in on_screen(markers)].count("parts") == 1
+
+
+def test_the_target_changes_on_a_running_node_and_a_bad_one_is_refused(lifting):
+    with session(target="red", seed=3.0) as live:
+        robot = Robot(live)
+        assert robot.show(lifting[:2])["objects"][0]["target"] == "red"
+        assert "did you mean blue" in robot.set("target", "bleu").reason
+        assert not robot.set("seed", 4).successful
+        assert robot.set("target", "blue").successful
+        (ball,) = robot.show(lifting[2:8])["parts"]
+        assert ball["position"] == pytest.approx(BLUE_BALL.position, abs=0.004)
+        asked = live.call(GetParameters, "/eea/modeler/get_parameters", GetParameters.Request(names=["target", "seed"]))
+        assert (asked.values[0].string_value, asked.values[1].integer_value) == ("blue", 3)
+
+
+def test_masks_from_another_node_choose_the_object(lifting):
+    with session(target="'mask:/seg/left/mask'") as live:
+        robot, frames = Robot(live), itertools.count()
+        masks = [live.node.create_publisher(Image, f"/seg/{side}/mask", RELIABLE) for side in ("left", "right")]
+
+        def segment():
+            pair = replace(lifting[0], stamp=50 + next(frames) / 30)
+            robot.driver.send(pair)
+            for publisher, image in zip(masks, pair.images, strict=True):
+                blue = image[..., 0].astype(int) - image[..., 2] > 50
+                publisher.publish(image_message(blue.astype(np.uint8), Header(stamp=time_message(pair.stamp))))
+
+        live.until(lambda: robot.structures and json.loads(robot.structures[-1].data)["parts"], 120, segment)
+        (ball,) = json.loads(robot.structures[-1].data)["parts"]
+        assert ball["position"] == pytest.approx(BLUE_BALL.position, abs=0.006)
+
+
+def test_without_tf_our_own_frames_are_not_taken_for_the_robot_s(lifting):
+    with session(target="red") as live:
+        robot, pictures = Robot(live), [live.record(topic) for topic in (topics.OVERLAY, topics.MODEL_IMAGE)]
+        scenes = [robot.show([replace(pair, anchor="camera")]) for pair in lifting[:8]]
+        assert len({(scene["frame_id"], scene["epoch"]) for scene in scenes}) == 1 and scenes[0]["frame_id"] == "optical"
+        overlay, model = (np.reshape(live.until(lambda some=some: some)[-1].data, (480, 640, 3)) for some in pictures)
+        x, y = lifting[0].cameras[0].project(RED_BALL.position)[0].astype(int)
+        assert model[y, x, 2] > 2 * int(model[y, x, 0]) and not model[5, 5].any()
+        assert np.array_equal(overlay[:50], lifting[7].images[0][:50]) and (overlay == 255).all(2).any()
+
+
+def test_a_frame_that_the_modeler_refuses_is_dropped_with_the_reason(lifting):
+    with session(target="red") as live:
+        robot = Robot(live)
+        robot.driver.send(replace(lifting[0], images=tuple(image[..., :1] for image in lifting[0].images)))
+        live.warning("grey")
+        assert robot.show(lifting[1:3])["parts"]
+        live.until(lambda: any(v.key == "latency_ms" for s in live.statuses["/eea/modeler"] for v in s.values))
