@@ -80,6 +80,19 @@
 
     ### What counts as motion.
 
+    ## The least rise that is a lift, in metres. Noise, a large or distant object and a moving camera raise
+    ## it. Not used with one camera. (Number above 0 up to 10.)
+    # lift_height: 0.008
+
+    ## How far TF may be wrong about a moving camera's aim, in radians. (Number from 0 up to 0.5.)
+    # hand_eye_angle: 0.0175
+
+    ## How far TF may be wrong about a moving camera's place, in metres. (Number from 0 up to 1.)
+    # hand_eye_offset: 0.005
+
+    ## How far the stamps of TF and of the images may differ, in seconds. (Number from 0 up to 1.)
+    # tf_delay: 0.02
+
     ### The papers' methods. They apply only when `method` is kaipa2009 or lindblad2002.
 
     ## Competing models: the paper runs two and proposes thirty. (Whole number from 2 up to 100.)

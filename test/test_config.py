@@ -23,7 +23,9 @@ def test_the_parameter_file_is_the_one_that_the_declaration_makes():
 
 def test_with_every_line_switched_on_it_gives_the_defaults(tmp_path):
     (tmp_path / "all.yaml").write_text(parameter_file().replace("    # ", "    "))
-    assert len(yaml.safe_load((tmp_path / "all.yaml").read_text())["/**"]["ros__parameters"]) == len(vars(Parameters()))
+    assert len(yaml.safe_load((tmp_path / "all.yaml").read_text())["/**"]["ros__parameters"]) == len(
+        vars(Parameters())
+    )
     assert load_parameters(tmp_path / "all.yaml") == Parameters()
 
 

@@ -31,7 +31,9 @@ BALL = [solid("sphere", 0.08, (0, 0, 0.04))]
 def launched(folder, *arguments):
     log = folder / "launch.log"
     with log.open("w") as output:
-        process = subprocess.Popen(["ros2", "launch", "eea_perception", *arguments], stdout=output, stderr=output)
+        process = subprocess.Popen(
+            ["ros2", "launch", "eea_perception", *arguments], stdout=output, stderr=output
+        )
     process.log = log
     try:
         yield process
@@ -52,8 +54,13 @@ def test_robot(tmp_path, separate, processes):
     studio, stamps = Studio(), iter(range(1, 10**6))
     arguments = ("robot.launch.py", "params:=zed", "target:=#cc1a1a", f"separate:={separate}")
     with session() as live, launched(tmp_path, *arguments) as launch:
-        structures, sides = live.record(topics.STRUCTURE), [f"/zed/zed_node/{side}/color/rect" for side in ("left", "right")]
-        driver = Driver(live, images=[f"{side}/image" for side in sides], infos=[f"{side}/camera_info" for side in sides])
+        structures, sides = (
+            live.record(topics.STRUCTURE),
+            [f"/zed/zed_node/{side}/color/rect" for side in ("left", "right")],
+        )
+        driver = Driver(
+            live, images=[f"{side}/image" for side in sides], infos=[f"{side}/camera_info" for side in sides]
+        )
 
         def film():
             driver.send(studio.film(next(stamps) / 10, BALL))

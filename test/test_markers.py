@@ -45,13 +45,19 @@ def drawn(result, ns="parts", insight=None):
 
 def as_part(marker):
     shape = {Kind.CUBE: Shape.BOX, Kind.SPHERE: Shape.SPHERE, Kind.CYLINDER: Shape.CYLINDER}[marker.kind]
-    return Part(shape, make_pose(marker.position, rotation_from_quaternion(marker.orientation)), np.array(marker.scale))
+    return Part(
+        shape,
+        make_pose(marker.position, rotation_from_quaternion(marker.orientation)),
+        np.array(marker.scale),
+    )
 
 
 @pytest.mark.parametrize("part", [*dumbbell()[1:], CAPSULE, BOX], ids=lambda part: part.shape.value)
 def test_a_part_s_markers_fill_the_same_space_in_its_colour(part):
     markers = drawn(known_result({1: [part]}))
-    points = part.position + np.random.default_rng(0).uniform(-0.6, 0.6, (4000, 3)) * part.size @ part.rotation.T
+    points = (
+        part.position + np.random.default_rng(0).uniform(-0.6, 0.6, (4000, 3)) * part.size @ part.rotation.T
+    )
     inside = np.any([as_part(marker).distance(points) < 0 for marker in markers], axis=0)
     assert np.array_equal(inside, part.distance(points) < 0)
     assert {marker.colour for marker in markers} == {(*part.colour, 1.0)}
@@ -69,7 +75,11 @@ def test_keys_are_unique_and_only_what_vanished_is_deleted():
     third = sheet.update(model_markers(known_result(THINGS, states={2: "lost"}).observation, insight))
     for array in (first, second, third):
         assert len({(marker.ns, marker.id) for marker in array}) == len(array)
-    assert [marker.action for marker in first].count(Action.DELETE_ALL) == 1 == (first[0].action == Action.DELETE_ALL)
+    assert (
+        [marker.action for marker in first].count(Action.DELETE_ALL)
+        == 1
+        == (first[0].action == Action.DELETE_ALL)
+    )
     deleted = {(marker.ns, marker.id) for marker in second if marker.action != Action.ADD}
     assert deleted == {(ns, 60 + piece) for ns in ("parts", "uncertainty") for piece in range(3)}
     assert {marker.action for marker in third} == {Action.ADD}
@@ -85,13 +95,18 @@ def test_labels_links_and_axes_say_what_was_inferred():
     result = known_result(THINGS, states={1: "lifted"}, joints=[HINGE], name="bell")
     objects = (replace(result.structure.objects[0], height=0.042), *result.structure.objects[1:])
     result.structure = replace(result.structure, objects=objects)
-    assert [label.text.split() for label in drawn(result, "labels")[:2]] == [["bell", "lifted", "4.2cm"], ["bell", "resting"]]
+    assert [label.text.split() for label in drawn(result, "labels")[:2]] == [
+        ["bell", "lifted", "4.2cm"],
+        ["bell", "resting"],
+    ]
     assert drawn(result, "labels")[0].position[2] > 0.07
     (links,), (axis,) = drawn(result, "links"), drawn(result, "joints")
     assert np.array(links.points[1::2]) == pytest.approx(np.array([part.position for part in dumbbell()]))
     assert np.mean(axis.points, axis=0) == pytest.approx(HINGE.point)
     assert np.cross(np.subtract(*axis.points), HINGE.axis) == pytest.approx([0, 0, 0])
-    result.observation = replace(result.observation, setting=replace(result.observation.setting, metric=False))
+    result.observation = replace(
+        result.observation, setting=replace(result.observation.setting, metric=False)
+    )
     assert "cm" not in drawn(result, "labels")[0].text
 
 
@@ -99,7 +114,9 @@ def test_a_trail_follows_a_moving_object_stays_short_and_ends_with_its_epoch():
     drawing = StructureMarkers()
     for frame in range(200):
         result = known_result({1: moved([BOX], (frame / 100, 0, 0)), 2: [CAPSULE]}, frame)
-        trails = [marker for marker in drawing.draw(result.observation, result.structure) if marker.ns == "trails"]
+        trails = [
+            marker for marker in drawing.draw(result.observation, result.structure) if marker.ns == "trails"
+        ]
     assert [(trail.id, len(trail.points)) for trail in trails] == [(1, 61)]
     assert trails[0].points[-1] == pytest.approx((2.19, 0, 0.04))
     afresh = drawing.draw(replace(result.observation, epoch=1), result.structure)
@@ -126,7 +143,9 @@ def test_latched_topics_are_sent_when_they_change():
     outlet = Recorder()
     outputs = topics.StructureTopics(outlet, 700)
     for frame in range(90):
-        result = known_result({1: [BOX]} if frame < 80 else THINGS, frame, states={1: "lifted"} if 20 <= frame < 30 else {})
+        result = known_result(
+            {1: [BOX]} if frame < 80 else THINGS, frame, states={1: "lifted"} if 20 <= frame < 30 else {}
+        )
         groups = tuple(replace(group, revision=frame) for group in result.observation.groups)
         outputs.publish(replace(result.observation, groups=groups), result.structure, ())
     assert [message.data for message in outlet.sent[topics.LIFTED]] == [False, True, False]
@@ -138,7 +157,9 @@ def test_latched_topics_are_sent_when_they_change():
 def mcap(tmp_path_factory):
     """Of three frames, with the integers and float32 that make rclpy's own messages abort."""
     folder = tmp_path_factory.mktemp("replay")
-    odd = Part(Shape.CAPSULE, make_pose((0, 0, 1)).astype(np.float32), np.array([1, 1, 2]), (1, 0, np.float32(0.5)))
+    odd = Part(
+        Shape.CAPSULE, make_pose((0, 0, 1)).astype(np.float32), np.array([1, 1, 2]), (1, 0, np.float32(0.5))
+    )
     writer = ReplayWriter(folder, Parameters())
     for frame in range(3):
         lift = [Event("lift", frame, frame / 30, 0, 1, (10, 11, 12))] * (frame == 1)

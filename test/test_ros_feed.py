@@ -23,7 +23,9 @@ from eea_perception.ros.stereo_subscriber import StereoSubscriber
 from eea_perception.scene.geometry import make_pose
 
 RIG = pinhole_rig(64, 48, 60, 0.1)
-NEEDS_FILTERS = pytest.mark.skipif(not find_spec("message_filters"), reason="message_filters is not installed")
+NEEDS_FILTERS = pytest.mark.skipif(
+    not find_spec("message_filters"), reason="message_filters is not installed"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -83,7 +85,11 @@ def test_compressed_topics_need_no_republisher(codec):
 def test_a_silent_topic_is_named_with_all_four_counts_though_no_clock_runs():
     with session("/stereo/right/image_raw:=/cam/rihgt/image", silence=0.5, use_sim_time=True) as live:
         subscriber(live)
-        driver = Driver(live, images=["/stereo/left/image_raw", "/cam/right/image"], infos=["/stereo/left/camera_info", "/cam/rihgt/camera_info"])
+        driver = Driver(
+            live,
+            images=["/stereo/left/image_raw", "/cam/right/image"],
+            infos=["/stereo/left/camera_info", "/cam/rihgt/camera_info"],
+        )
         said = live.warning("Nothing on", meanwhile=filming(driver))
         assert "Nothing on /cam/rihgt/image for 0.5 s" in said and "there is /cam/right/image" in said
         assert "/cam/rihgt/image 0" in said and said.split("Received:")[1].count("/camera_info ") == 2
@@ -254,4 +260,8 @@ def test_a_cv_bridge_built_for_another_numpy_costs_one_line(monkeypatch, caplog,
     monkeypatch.setitem(sys.modules, "cv_bridge", types.SimpleNamespace(CvBridge=as_numpy_2_greets_it))
     pixels = numbered(5).images[0]
     assert np.array_equal(Decoder().decode(image_message(pixels, Header())), pixels)
-    assert len(caplog.messages) == 1 and "numpy<2" in caplog.text and "compiled using" not in capsys.readouterr().err
+    assert (
+        len(caplog.messages) == 1
+        and "numpy<2" in caplog.text
+        and "compiled using" not in capsys.readouterr().err
+    )

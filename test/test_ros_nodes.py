@@ -39,16 +39,25 @@ def lifting():
     """The red ball rests, rises by 8 cm and stays there."""
     studio = Studio()
     heights = (float(eased(n / 30, (0.5, 1.0), (0, 0.08))) for n in range(32))
-    return [studio.film(50 + n / 30, [*moved([RED_BALL], (0, 0, z)), BLUE_BALL]) for n, z in enumerate(heights)]
+    return [
+        studio.film(50 + n / 30, [*moved([RED_BALL], (0, 0, z)), BLUE_BALL]) for n, z in enumerate(heights)
+    ]
 
 
 class Robot:
     """A pipeline with a camera, which sends each frame once the last has been answered."""
 
     def __init__(self, live):
-        stereo, inference = live.add(StereoSubscriber(in_memory=True)), live.add(MotionInferenceNode(in_memory=True))
+        stereo, inference = (
+            live.add(StereoSubscriber(in_memory=True)),
+            live.add(MotionInferenceNode(in_memory=True)),
+        )
         live.add(ModelerNode(stereo.feed, inference.infer))
-        self.live, self.structures, self.events = live, live.record(topics.STRUCTURE), live.record(topics.EVENTS)
+        self.live, self.structures, self.events = (
+            live,
+            live.record(topics.STRUCTURE),
+            live.record(topics.EVENTS),
+        )
         self.driver = Driver(live).connect()
 
     def show(self, pairs):
@@ -94,7 +103,9 @@ def test_a_late_subscriber_learns_the_state_and_a_reset_clears_it_all(lifting):
         assert (own.header.frame_id, own.transform.translation.z) == ("world", pytest.approx(0.12, abs=0.004))
 
         assert live.call(Trigger, "/eea/reset", Trigger.Request()).success
-        live.until(lambda: not lifted[-1].data and not on_screen(views[0]) and json.loads(urdfs[-1].data) == {})
+        live.until(
+            lambda: not lifted[-1].data and not on_screen(views[0]) and json.loads(urdfs[-1].data) == {}
+        )
         live.until(lambda: {ns for ns, _ in on_screen(views[1])} <= {"support"})
         assert robot.show(replace(lifting[-1], stamp=60 + n / 30) for n in range(5))["parts"]
         assert robot.motions() == ["lift"]
@@ -123,21 +134,27 @@ def test_the_target_changes_on_a_running_node_and_a_bad_one_is_refused(lifting):
         assert robot.set("target", "blue").successful
         (ball,) = robot.show(lifting[2:8])["parts"]
         assert ball["position"] == pytest.approx(BLUE_BALL.position, abs=0.004)
-        asked = live.call(GetParameters, "/eea/modeler/get_parameters", GetParameters.Request(names=["target", "seed"]))
+        asked = live.call(
+            GetParameters, "/eea/modeler/get_parameters", GetParameters.Request(names=["target", "seed"])
+        )
         assert (asked.values[0].string_value, asked.values[1].integer_value) == ("blue", 3)
 
 
 def test_masks_from_another_node_choose_the_object(lifting):
     with session(target="'mask:/seg/left/mask'") as live:
         robot, frames = Robot(live), itertools.count()
-        masks = [live.node.create_publisher(Image, f"/seg/{side}/mask", RELIABLE) for side in ("left", "right")]
+        masks = [
+            live.node.create_publisher(Image, f"/seg/{side}/mask", RELIABLE) for side in ("left", "right")
+        ]
 
         def segment():
             pair = replace(lifting[0], stamp=50 + next(frames) / 30)
             robot.driver.send(pair)
             for publisher, image in zip(masks, pair.images, strict=True):
                 blue = image[..., 0].astype(int) - image[..., 2] > 50
-                publisher.publish(image_message(blue.astype(np.uint8), Header(stamp=time_message(pair.stamp))))
+                publisher.publish(
+                    image_message(blue.astype(np.uint8), Header(stamp=time_message(pair.stamp)))
+                )
 
         live.until(lambda: robot.structures and json.loads(robot.structures[-1].data)["parts"], 120, segment)
         (ball,) = json.loads(robot.structures[-1].data)["parts"]
@@ -148,8 +165,13 @@ def test_without_tf_our_own_frames_are_not_taken_for_the_robot_s(lifting):
     with session(target="red") as live:
         robot, pictures = Robot(live), [live.record(topic) for topic in (topics.OVERLAY, topics.MODEL_IMAGE)]
         scenes = [robot.show([replace(pair, anchor="camera")]) for pair in lifting[:8]]
-        assert len({(scene["frame_id"], scene["epoch"]) for scene in scenes}) == 1 and scenes[0]["frame_id"] == "optical"
-        overlay, model = (np.reshape(live.until(lambda some=some: some)[-1].data, (480, 640, 3)) for some in pictures)
+        assert (
+            len({(scene["frame_id"], scene["epoch"]) for scene in scenes}) == 1
+            and scenes[0]["frame_id"] == "optical"
+        )
+        overlay, model = (
+            np.reshape(live.until(lambda some=some: some)[-1].data, (480, 640, 3)) for some in pictures
+        )
         x, y = lifting[0].cameras[0].project(RED_BALL.position)[0].astype(int)
         assert model[y, x, 2] > 2 * int(model[y, x, 0]) and not model[5, 5].any()
         assert np.array_equal(overlay[:50], lifting[7].images[0][:50]) and (overlay == 255).all(2).any()
@@ -161,4 +183,6 @@ def test_a_frame_that_the_modeler_refuses_is_dropped_with_the_reason(lifting):
         robot.driver.send(replace(lifting[0], images=tuple(image[..., :1] for image in lifting[0].images)))
         live.warning("grey")
         assert robot.show(lifting[1:3])["parts"]
-        live.until(lambda: any(v.key == "latency_ms" for s in live.statuses["/eea/modeler"] for v in s.values))
+        live.until(
+            lambda: any(v.key == "latency_ms" for s in live.statuses["/eea/modeler"] for v in s.values)
+        )

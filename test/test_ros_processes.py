@@ -27,7 +27,10 @@ def bag(tmp_path_factory):
     """A gripper lifts a dumbbell by 10 cm."""
     studio, held = Studio(), [*dumbbell(), *gripper((0, 0, 0.035))]
     heights = (float(eased(n / 30, (0.5, 1.3), (0, 0.1))) for n in range(45))
-    pairs = (studio.film(1.8e9 + n / 30, moved(held if n > 9 else held[:3], (0, 0, z))) for n, z in enumerate(heights))
+    pairs = (
+        studio.film(1.8e9 + n / 30, moved(held if n > 9 else held[:3], (0, 0, z)))
+        for n, z in enumerate(heights)
+    )
     return write_bag(tmp_path_factory.mktemp("dumbbell") / "bag", pairs)
 
 
@@ -39,7 +42,9 @@ def processes(folder):
     def start(executable, **parameters):
         log = folder / f"{len(started)}_{executable}.log"
         with log.open("w") as output:
-            started.append(subprocess.Popen(node_command(executable, **parameters), stdout=output, stderr=output))
+            started.append(
+                subprocess.Popen(node_command(executable, **parameters), stdout=output, stderr=output)
+            )
         started[-1].log = log
         return started[-1]
 
@@ -119,7 +124,10 @@ def test_a_signal_in_the_middle_of_compilation_ends_it_cleanly(tmp_path, monkeyp
 
 @pytest.mark.parametrize(
     ("executable", "parameters", "words"),
-    [("player", {"bag": "no such 'bag'"}, "no such 'bag' does not exist"), ("modeler", {"target": "rde"}, "did you mean red")],
+    [
+        ("player", {"bag": "no such 'bag'"}, "no such 'bag' does not exist"),
+        ("modeler", {"target": "rde"}, "did you mean red"),
+    ],
 )
 def test_bad_input_gets_one_line(tmp_path, executable, parameters, words):
     with processes(tmp_path) as start:

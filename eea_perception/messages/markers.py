@@ -107,7 +107,7 @@ def _shell(tracked: TrackedPart) -> Part:
 
 
 class StructureMarkers:
-    """Labels, rigid links, joint axes, trails and the support surface, sized by the objects that they mark."""
+    """Labels, rigid links, joint axes, trails and the support surface, sized to suit the objects."""
 
     def __init__(self) -> None:
         self._trails: dict[tuple[int, int], deque[Vector]] = {}
@@ -152,7 +152,9 @@ def _annotations(thing: Object, parts: list[Part], span: float, observation: Obs
     if thing.rigid == "yes" and len(parts) > 1:
         # Lines from part to part would be hidden inside them, so they meet under the label.
         ends = tuple(_vector(end) for part in parts for end in (hub, part.position))
-        yield Marker("links", thing.id, Kind.LINE_LIST, (0.08 * letter, 0.0, 0.0), (1, 0.85, 0.2, 1), points=ends)
+        yield Marker(
+            "links", thing.id, Kind.LINE_LIST, (0.08 * letter, 0.0, 0.0), (1, 0.85, 0.2, 1), points=ends
+        )
 
 
 def _trail(thing: Object, trail: deque[Vector], span: float) -> Iterator[Marker]:

@@ -1,4 +1,4 @@
-"""Outputs as serialised ROS messages: the same bytes are published by the nodes and stored in results.mcap."""
+"""Serialised ROS messages: the nodes publish the same bytes that results.mcap holds."""
 
 from __future__ import annotations
 
@@ -93,7 +93,9 @@ def camera_info(camera: Camera, time: int, frame_id: str) -> bytes:
     arrays = ((*camera.distortion, *[0] * count)[:count], camera.matrix, camera.pose[:3, :3], projection)
     d, k, r, p = (np.array(values, float).ravel() for values in arrays)
     whole = _TYPES["RegionOfInterest"](0, 0, 0, 0, False)
-    return _serialise(INFO, _header(time, frame_id), camera.height, camera.width, model, d, k, r, p, 0, 0, whole)
+    return _serialise(
+        INFO, _header(time, frame_id), camera.height, camera.width, model, d, k, r, p, 0, 0, whole
+    )
 
 
 def string(utf8: bytes) -> bytes:

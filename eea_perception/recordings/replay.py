@@ -53,6 +53,10 @@ class ReplayWriter:
 
 def _qos(topic: Topic) -> str:
     """Keep-last and reliable, in the numbers that rosbag2 reads, so that latched topics play as latched."""
-    durations = {name: {"sec": 0, "nsec": 0} for name in ("deadline", "lifespan", "liveliness_lease_duration")}
+    durations = {
+        name: {"sec": 0, "nsec": 0} for name in ("deadline", "lifespan", "liveliness_lease_duration")
+    }
     policies = {"history": 1, "reliability": 1, "durability": 1 if topic.latched else 2, "liveliness": 1}
-    return yaml.safe_dump([{"depth": topic.depth, "avoid_ros_namespace_conventions": False, **policies, **durations}])
+    return yaml.safe_dump(
+        [{"depth": topic.depth, "avoid_ros_namespace_conventions": False, **policies, **durations}]
+    )

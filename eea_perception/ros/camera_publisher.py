@@ -14,12 +14,14 @@ from .node import EeaNode
 
 
 class CameraPublisher:
-    """Where there is one camera, the right camera_info says so by its frame_id, so that nobody waits for a second."""
+    """With one camera, the right camera_info says so by its frame_id, so that nobody waits for a second."""
 
     def __init__(self, node: EeaNode, prefix: str) -> None:
         self._node = node
         self.images = [Topic(f"{prefix}/{side}/image_raw", wire.IMAGE, depth=5) for side in SIDES]
-        self._infos = [Topic(f"{prefix}/{side}/camera_info", wire.INFO, depth=1, latched=True) for side in SIDES]
+        self._infos = [
+            Topic(f"{prefix}/{side}/camera_info", wire.INFO, depth=1, latched=True) for side in SIDES
+        ]
         node.advertise((*self._infos, *self.images))
 
     def publish(self, pair: StereoPair, header: Header) -> None:

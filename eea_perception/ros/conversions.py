@@ -46,7 +46,7 @@ def image_message(pixels: Array, header: Header) -> Image:
 
 
 class Decoder:
-    """cv_bridge for ordinary 8-bit images, and the decoder of recordings for those that it misreads or lacks."""
+    """cv_bridge for ordinary 8-bit images, and the recordings' decoder for those it misreads or lacks."""
 
     def __init__(self) -> None:
         self._decoder, self._bridge = ImageDecoder(), _working_bridge()

@@ -20,8 +20,13 @@ if TYPE_CHECKING:
 
 def main(out: Path) -> None:
     if missing := missing_package():
-        print(f"There is no {missing} on this machine, so the demo is tracked offline, without the nodes.", flush=True)
-        os.execv(sys.executable, [sys.executable, "-m", "eea_perception", "demo", "-o", str(out), "--overwrite"])
+        print(
+            f"There is no {missing} on this machine, so the demo is tracked offline, without the nodes.",
+            flush=True,
+        )
+        os.execv(
+            sys.executable, [sys.executable, "-m", "eea_perception", "demo", "-o", str(out), "--overwrite"]
+        )
     os.environ.update(local_environment(), RCUTILS_CONSOLE_OUTPUT_FORMAT="  [{name}] {message}")
     print("Starting stereo_subscriber, modeler and motion_inference, with DDS kept on this host.", flush=True)
     processes: list[subprocess.Popen[bytes]] = []
@@ -40,7 +45,9 @@ def main(out: Path) -> None:
 
 
 def _start(executable: str, **parameters: object) -> subprocess.Popen[bytes]:
-    return subprocess.Popen([*node_command(executable, **parameters), "--log-level", "eea.motion_inference:=warn"])
+    return subprocess.Popen(
+        [*node_command(executable, **parameters), "--log-level", "eea.motion_inference:=warn"]
+    )
 
 
 def _finished(processes: Sequence[subprocess.Popen[bytes]]) -> bool:

@@ -1,4 +1,4 @@
-"""The package's installed files, and the variables that set up DDS. Launch files import this: keep it light."""
+"""Installed files, and the variables that set up DDS. Launch files import this, so it stays light."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ def local_environment() -> dict[str, str]:
 
 
 def node_command(executable: str, **parameters: object) -> list[str]:
-    """What starts a node with this interpreter. Each value is passed as text, which the node reads by its type."""
+    """What starts a node with this interpreter. Values go as text, which the node reads by their types."""
     quoted = {name: str(value).replace("'", "''") for name, value in parameters.items()}
     options = [word for name, text in quoted.items() for word in ("-p", f"{name}:='{text}'")]
     return [sys.executable, "-m", __package__, executable, "--ros-args", *options]

@@ -56,13 +56,14 @@ class _WhileNeeded(ReentrantCallbackGroup):
 
 
 class CameraFeed:
-    """Calls `deliver` with each frame. A frame that cannot be used is dropped, and the node's health says why."""
+    """Calls `deliver` with each frame. One that cannot be used is dropped, and the node says why."""
 
     def __init__(self, node: EeaNode, settings: Parameters, with_tf: bool = True) -> None:
         self.deliver: Callable[[Frame], None] = lambda frame: None
         self._node, self._settings, self._with_tf = node, settings, with_tf
         self._waiting: deque[_Waiting] = deque()
         self._started = False
+        self._newest_left: Any = None
         self._decoder = Decoder()
         images, infos = camera_topics(node, settings)
         calibrations = read_calibration(settings.calibration)
@@ -84,23 +85,22 @@ class CameraFeed:
         self._pair_afresh()
 
     def use_masks(self, topics: Sequence[str]) -> None:
-        """From now on, each frame comes with a mask from the first topic, and from the second if it has a publisher."""
+        """From now on each frame needs a mask from the first topic, and from the second once it is heard."""
         for listener in self._masks:
             listener.close()
         self._masks = [self._listen(topic, "auto") for topic in topics]
         self._pair_afresh()
 
     def tick(self) -> None:
-        for listener in (*self._infos, *self._transforms, *self._images, *self._masks):
+        for listener in self._listeners():
             listener.follow_publishers()
         self.work()
-        # One camera may go without a calibration; the right one's says whether there is a right camera.
-        infos = self._infos if self._eyes == 2 or len(self._images) == 1 and self._settings.side_by_side else []
-        self._watch.check(self._streams, infos, self._pairer)
+        stereo = self._eyes == 2 or self._settings.side_by_side  # one camera can go without a calibration
+        self._watch.check(self._streams, self._infos if stereo else [], self._pairer)
 
     def work(self) -> None:
         """Take in all that has come, so that it is known which frame is the newest."""
-        for listener in (*self._infos, *self._transforms, *self._images, *self._masks):
+        for listener in self._listeners():
             listener.drain()
         ready = self._placed_frames()
         if len(ready) > BACKLOG:
@@ -115,6 +115,9 @@ class CameraFeed:
                 self._node.health.dropped(error)
             else:
                 self.deliver(Frame(pair, waiting.messages[0].header, waiting.arrival))
+
+    def _listeners(self) -> tuple[Listener, ...]:
+        return (*self._infos, *self._transforms, *self._masks, *self._images)
 
     def _placed_frames(self) -> list[tuple[Viewpoint, _Waiting]]:
         """The waiting frames whose camera is now known, oldest first."""
@@ -142,7 +145,12 @@ class CameraFeed:
 
     def _listen(self, topic: str, reliability: str) -> Listener:
         listener = Listener(
-            self._node, topic, IMAGES, lambda image: self._on_image(listener, image), self.work, reliability=reliability
+            self._node,
+            topic,
+            IMAGES,
+            lambda image: self._on_image(listener, image),
+            self.work,
+            reliability=reliability,
         )
         return listener
 
@@ -155,6 +163,8 @@ class CameraFeed:
     def _on_image(self, listener: Listener, image: Any) -> None:
         if listener.count == 1 and listener in self._masks[1:]:
             self._pair_afresh()
+        if listener is self._images[0]:
+            self._newest_left = image
         if listener in self._streams:
             for messages in self._pairer.add(self._streams.index(listener), stamp_of(image), image):
                 self._watch.paired()
@@ -162,14 +172,16 @@ class CameraFeed:
 
     def _on_info(self, eye: int, info: Any) -> None:
         absent = info.header.frame_id == NO_CAMERA
-        if eye == 1 and self._eyes != (eyes := min(len(self._images), 1 if absent else 2)):
+        if eye == 1 and self._eyes != (eyes := 1 if absent else len(self._images)):
             self._eyes = eyes
             self._pair_afresh()
+            if absent and self._newest_left:
+                self._on_image(self._images[0], self._newest_left)  # it was waiting for a partner
         if not absent:
             self._assembler.calibrate(eye, info)
 
     def _on_tf(self, static: bool, message: Any) -> None:
-        # Our own frames hang from the fixed frame. With no other TF they would pass for a tree that holds the camera.
+        # With no other TF our own frames hang from the camera's, and would pass for the robot's tree.
         ours = (OBJECT_FRAME, SCENE_FRAME)
         if not all(transform.child_frame_id.startswith(ours) for transform in message.transforms):
             self._assembler.transforms.add(message, static)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
 
 from .environment import BAD_INPUT, THREE_NODES, shared_file
 
@@ -53,7 +54,7 @@ def parameters(context: LaunchContext, *names: str) -> dict[str, str]:
 
 
 def node(executable: str, values: Mapping[str, str], respawn: bool = False, last: bool = False) -> Node:
-    """Refused input ends the whole launch, as does the end of the `last` node, or a death with no `respawn`."""
+    """The launch ends on refused input, a death with no `respawn`, or the end of the `last` node."""
 
     def on_exit(event: Any, context: LaunchContext) -> Any:
         ends = last or event.returncode == BAD_INPUT or (event.returncode and not respawn)

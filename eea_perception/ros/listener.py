@@ -27,8 +27,8 @@ class Offer(NamedTuple):
 class Listener:
     """Hands each message to `receive`, and calls `wake` once the executor has delivered one.
 
-    Best effort hears every publisher but loses large messages, and only a latching subscription hears what was
-    sent earlier. So it starts as best effort, and takes up whatever all the publishers turn out to offer.
+    Best effort hears every publisher but loses large messages, and only a latching subscription hears what
+    was sent earlier. So it starts as best effort, and takes up whatever all the publishers turn out to offer.
     """
 
     def __init__(
@@ -79,15 +79,17 @@ class Listener:
         if wrong := {publisher.topic_type for publisher in publishers} - set(self._types):
             return f"it is a {min(wrong)}, not a {self._types[0]}"
         if self._offer.reliable and not all(map(_is_reliable, publishers)):
-            return "its publisher is best effort, which a reliable subscription cannot hear: set `reliability` to auto"
+            return "its publisher is best effort and this subscription is reliable: set `reliability` to auto"
         return (
-            f"{publishers[0].node_name} offers it, but has stopped, or its messages are lost on the way (large "
-            "ones need a reliable publisher or the Fast DDS profile)"
+            f"{publishers[0].node_name} offers it, but has stopped, or its messages are lost on the way "
+            "(large ones need a reliable publisher or the Fast DDS profile)"
         )
 
     def _suggestion(self) -> str:
         topics = self._node.get_topic_names_and_types()
-        alike = [name for name, types in topics if types[0] in self._types and self._node.count_publishers(name)]
+        alike = [
+            name for name, types in topics if types[0] in self._types and self._node.count_publishers(name)
+        ]
         near = difflib.get_close_matches(self.topic, [name for name in alike if "/eea/" not in name], 3, 0)
         if near and "/eea/" not in self.topic:
             return f"of its type there is {', '.join(near)}"
@@ -99,7 +101,9 @@ class Listener:
             if publishers := [publisher for publisher in publishers if publisher.topic_type in self._types]:
                 follow = self._reliability == "auto"
                 reliable = all(map(_is_reliable, publishers)) if follow else self._offer.reliable
-                latched = reliable and all(map(_is_latched, publishers)) if self._latched is None else self._latched
+                latched = (
+                    reliable and all(map(_is_latched, publishers)) if self._latched is None else self._latched
+                )
                 yield Offer(topic, publishers[0].topic_type, reliable, latched)
 
     def _subscribe(self) -> Any:
@@ -109,7 +113,9 @@ class Listener:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
-        return self._node.create_subscription(message_type(kind), topic, self._deliver, qos, callback_group=self._group)
+        return self._node.create_subscription(
+            message_type(kind), topic, self._deliver, qos, callback_group=self._group
+        )
 
     def _deliver(self, message: Any) -> None:
         self._take(message)

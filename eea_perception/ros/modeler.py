@@ -40,7 +40,9 @@ class ModelerNode(EeaNode):
         self._topics = ModelTopics(self)
         self.advertise((*ModelTopics.TOPICS, OVERLAY, MODEL_IMAGE))
         self._has_own_feed = feed is None
-        self._feed = feed or CameraFeed(self, as_republished(self.settings, self.resolve_topic_name("stereo")))
+        self._feed = feed or CameraFeed(
+            self, as_republished(self.settings, self.resolve_topic_name("stereo"))
+        )
         self._feed.deliver = self._model
         self._feed.use_masks(mask_topics_of(self.settings.target))
         self.create_service(Trigger, "reset", self._reset)

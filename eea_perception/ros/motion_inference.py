@@ -36,7 +36,11 @@ class MotionInferenceNode(EeaNode):
             self._topics.draw(*self._last)
         if self._models and time.monotonic() > self._models.heard + self.settings.silence:
             modeler_runs = self.count_publishers(self._models.topic)
-            cause = "the modeler runs: see what it says" if modeler_runs else "no modeler runs, or it is still compiling"
+            cause = (
+                "the modeler runs: see what it says"
+                if modeler_runs
+                else "no modeler runs, or it is still compiling"
+            )
             self.health.warn(f"Nothing on {self._models.topic} for {self.settings.silence:g} s: {cause}")
 
     def infer(self, observation: Observation) -> None:

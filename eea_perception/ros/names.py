@@ -29,7 +29,9 @@ def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str
     if settings.side_by_side and (partner := partner_of(beside[0])):
         beside.append(partner)
     given = (settings.left_info, settings.right_info * (right != NO_CAMERA))
-    infos = [_absolute(name) for own, near in zip(given, [*beside, ""], strict=False) if (name := own or near)]
+    infos = [
+        _absolute(name) for own, near in zip(given, [*beside, ""], strict=False) if (name := own or near)
+    ]
     for topics, remedy in ((images, "`left` and `right`"), (infos, "`left_info` and `right_info`")):
         if len(topics) == 2 and len(same := set(map(node.resolve_topic_name, topics))) == 1:
             raise InputError(f"{same.pop()} would serve both cameras: give two topics as {remedy}")
@@ -37,7 +39,7 @@ def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str
 
 
 def mask_topics_of(targets: Sequence[str]) -> list[str]:
-    """Of a `mask:` target: the left topic, and the right if one is named or implied. `player` publishes a folder's."""
+    """Of a `mask:` target: the left, and the right if named or implied. `player` publishes a folder's."""
     sources = list(mask_sources(targets))
     if sources and Path(sources[0]).expanduser().is_dir():
         return [f"{CAMERA}/{side}/mask" for side in SIDES]
@@ -49,7 +51,9 @@ def mask_topics_of(targets: Sequence[str]) -> list[str]:
 def as_republished(settings: Parameters, prefix: str) -> Parameters:
     """The settings for what a CameraPublisher sends, to which those of the real camera have been applied."""
     left, right = (f"{prefix}/{side}/image_raw" for side in SIDES)
-    fresh = replace(settings, left_info="", right_info="", calibration=(), camera_frame="", side_by_side=False)
+    fresh = replace(
+        settings, left_info="", right_info="", calibration=(), camera_frame="", side_by_side=False
+    )
     return replace(fresh, left=left, right=right, rectified="false", reliability="reliable")
 
 

@@ -17,8 +17,8 @@ from ..messages.topics import Topic
 from ..parameters import Parameters
 from ..parameters.loading import load_parameters
 from ..parameters.reference import declarations
-from .health import Health
 from .conversions import message_type
+from .health import Health
 
 TICK = 0.25  # seconds between looks at the graph and the clock
 
@@ -56,7 +56,7 @@ class EeaNode(Node):
         self.health.publish_if_due()
 
     def _read_parameters(self, changeable: set[str]) -> Parameters:
-        """Check what ROS was given as `eea track` would, and declare every parameter with the value in force."""
+        """Check what ROS was given as `eea track` would, and declare each with the value in force."""
         given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
         file = given.pop("params", "")
         settings = load_parameters(file, {name: value for name, value in given.items() if value is not None})

@@ -20,8 +20,8 @@ def make_pairer(streams: int, max_skew: float) -> Pairer[Any]:
 class FilterPairer(Pairer[Any]):
     """message_filters matches the images of cameras that are triggered together.
 
-    It takes the first match within its slop, which for cameras that run free may be a neighbouring frame. So
-    its slop is small, and once it has matched nothing for a while the Pairer, which measures skew, takes over.
+    It takes the first match within its slop, which for cameras that run free may be a neighbouring frame.
+    So its slop is small, and if it matches nothing for a while the Pairer, which measures skew, takes over.
     """
 
     def __init__(self, streams: int, max_skew: float) -> None:

@@ -77,13 +77,14 @@ class Player(EeaNode):
         if pair.anchor != "camera" or not np.array_equal(pair.pose, np.eye(4)):
             header.frame_id = CAMERA_FRAME
             transform = wire.transforms({CAMERA_FRAME: pair.cameras[0].pose}, pair.stamp, pair.frame_id)
-            # Static where it can be, since a frame that moves is taken for a robot's, which knows gravity.
+            # Static where it can be: a frame that moves is taken for a robot's, which knows gravity.
             if pair.anchor == "world":
                 self.send(TF, transform)
             elif not np.array_equal(pair.pose, self._static_pose):
                 self._static_pose = pair.pose
                 self.send(TF_STATIC, transform)
-        for topic, mask in zip(self._masks, pair.masks, strict=False):
+        # The right one first, since a frame waits for a right mask only once one has been heard.
+        for topic, mask in reversed(list(zip(self._masks, pair.masks, strict=False))):
             self.send(topic, image_message(mask, header))
         self._camera.publish(pair, header)
 
@@ -93,7 +94,9 @@ class Player(EeaNode):
         while self._modelled is None or abs(self._modelled - stamp) > 1e-6:
             if self._reports["modeler"] >= reports + 3:
                 self.health.counts["unanswered"] += 1
-                self.health.warn("The modeler leaves frames unanswered: see what it and the stereo subscriber say")
+                self.health.warn(
+                    "The modeler leaves frames unanswered: see what it and the stereo subscriber say"
+                )
                 return
             yield TICK
 

@@ -1,4 +1,4 @@
-"""The life of a process that holds nodes: its DDS profile, its log, and an end that is clean whenever it comes."""
+"""The life of a process that holds nodes: its DDS profile, its log, and a clean end at any time."""
 
 from __future__ import annotations
 

@@ -41,7 +41,9 @@ class Spectator(EeaNode):
             yield TICK
         if not any(event.type == "lift" for event in self._events):
             raise InputError("the demo ended with no lift: see what the nodes said above")
-        print("\nPictures (overlay: outlines and the pixels read; model_image: pybullet's view of the model):")
+        print(
+            "\nPictures (overlay: outlines and the pixels read; model_image: pybullet's view of the model):"
+        )
         print(*(f"  {path}" for path in sorted(self._pictures)), sep="\n")
 
     def _on_structure(self, message: Any) -> None:

@@ -12,7 +12,7 @@ from .node import EeaNode
 
 
 class StereoSubscriber(EeaNode):
-    """With `in_memory`, the modeler of the same process takes over `feed.deliver`, and nothing is published."""
+    """With `in_memory`, the modeler of this process takes over `feed.deliver`, and nothing is sent."""
 
     def __init__(self, in_memory: bool = False) -> None:
         super().__init__("stereo_subscriber")

@@ -36,7 +36,9 @@ class Watch:
         if silent:
             counts = ", ".join(f"{listener.topic} {listener.count}" for listener in everyone)
             topics = ", ".join(listener.topic for listener in silent)
-            health.warn(f"Nothing on {topics} for {seconds:g} s. For the first, {silent[0].why_silent()}. Received: {counts}")
+            health.warn(
+                f"Nothing on {topics} for {seconds:g} s: {silent[0].why_silent()}. Received: {counts}"
+            )
         if now > self._since + seconds:
             self._unpaired = self._why_unpaired(streams, pairer)
             self._since, self._pairs, self._before = now, 0, {stream: stream.count for stream in streams}
@@ -51,11 +53,14 @@ class Watch:
             skew = pairer.skew(number)
             if not math.isnan(skew) and abs(skew) > pairer.max_skew:
                 return (
-                    f"The stamps of {stream.topic} differ from those of {streams[0].topic} by {1e3 * skew:.1f} ms, "
-                    f"beyond `max_skew` ({1e3 * pairer.max_skew:g} ms): synchronise the cameras, or raise it"
+                    f"The stamps of {stream.topic} differ from those of {streams[0].topic} by "
+                    f"{1e3 * skew:.1f} ms, beyond `max_skew` ({1e3 * pairer.max_skew:g} ms): synchronise the "
+                    "cameras, or raise it"
                 )
-        received = ", ".join(f"{count} on {stream.topic}" for count, stream in zip(counts, streams, strict=True))
+        received = ", ".join(
+            f"{count} on {stream.topic}" for count, stream in zip(counts, streams, strict=True)
+        )
         return (
-            f"Only {self._pairs} frames could be paired from {received}: images are lost, or not taken together. "
-            "Give the camera driver reliable QoS or the Fast DDS profile, or use compressed images"
+            f"Only {self._pairs} frames could be paired from {received}: images are lost, or not taken "
+            "together. Give the camera driver reliable QoS or the Fast DDS profile, or use compressed images"
         )
