@@ -99,6 +99,7 @@ class Specimen:
     def __init__(self, patches: Sequence[Patch], views: Sequence[tuple[Array, Array]], depth: float) -> None:
         self.patches, self.views = patches, views
         self.pixels_read = 0
+        self._asked: set[tuple[int, float, float]] = set()
         left = patches[0]
         self.cloud = left.camera.centre + np.column_stack([left.slopes, np.ones(len(left.slopes))]) * depth
         self.centre = self.cloud.mean(0)
@@ -115,11 +116,22 @@ class Specimen:
         )
         self.pixels_read += read
         rays = rays[:, :count]
-        return rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
+        rays = rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
+        return rays[:, self._are_news(eye, rays)]
+
+    def _are_news(self, eye: int, rays: Array) -> Array:
+        """A disputed spot that was asked about many times would outvote the rest of the outline."""
+        cells = np.rint(rays[PIXEL:].T / max(self.patches[eye].spacing - 1, 1)).tolist()
+        news = np.zeros(len(cells), bool)
+        for n, (x, y) in enumerate(cells):
+            news[n] = (eye, x, y) not in self._asked
+            self._asked.add((eye, x, y))
+        return news
 
     def first_look(self, rng: np.random.Generator) -> list[Array]:
         """For each eye: some edges all round the patch, and some cells well inside it."""
         bundles = []
+        self._asked.clear()
         for eye, patch in enumerate(self.patches):
             cells = rng.permutation(patch.pixels[patch.thickness > patch.spacing])[:_FIRST_CELLS]
             inside = bundle_of(patch.camera, cells, np.full(len(cells), INSIDE), np.full(len(cells), 0.5))

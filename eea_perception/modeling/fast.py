@@ -28,7 +28,7 @@ from .lookout import Lookout
 from .mending import mend, refine, shows_new_side
 from .search import specimen_of
 from .settling import settle
-from .splitting import divided, independent_parts
+from .splitting import divided, independent_sides, is_strained
 from .track import Track
 from .workshop import Workshop
 
@@ -36,6 +36,7 @@ MOST_THINGS = 32
 _MOST_LOST = 16  # that are remembered
 _CHILDREN_A_SECOND = 900  # of footage: about a third of a core while something evolves
 _MISFIT = 0.07  # the share of the outline beyond which the object sticks out
+_PATIENCE = 8  # frames in which a misfit may turn out to be parts moving apart
 _TOUCHING = 5.0  # pixels
 
 
@@ -78,14 +79,14 @@ class FastMethod:
         follower.follow()
         if track.presence != "seen" or track.fix is None:
             return
-        track.misfits = track.misfits + 1 if track.fix.misfit > _MISFIT else 0
-        if track.misfits >= 2 and len(track.genes) > 1 and (track.misfits < 8 or track.misfits % 8 == 0):
-            if moving := independent_parts(follower):
-                self._divide(track, [moving, [k for k in range(len(track.genes)) if k not in moving]], frame)
-                return
-        if track.misfits >= 8:
+        sticks_out = track.fix.misfit > _MISFIT
+        track.misfits = track.misfits + 1 if sticks_out or is_strained(track.fix) else 0
+        in_doubt = 0 < track.misfits < _PATIENCE or track.misfits % _PATIENCE == 1
+        if in_doubt and len(track.genes) > 1 and (sides := independent_sides(follower)):
+            self._divide(track, sides, frame)
+        elif sticks_out and track.misfits >= _PATIENCE:
             self._mend(follower)
-        elif not track.misfits and track.mend_after < math.inf and not track.name and shows_new_side(track):
+        elif not in_doubt and track.mend_after < math.inf and not track.name and shows_new_side(track):
             refine(follower, self.workshop)
             self._refix(track, frame)
 

@@ -2,58 +2,93 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
+from ..compiled import kernel
+from ..evolution.algebra import eliminate
 from ..evolution.evidence import Evidence, evidence_of
 from ..evolution.polish import polish, total_loss
 from ..evolution.scoring import view_loss
-from ..rendering.genes import moved, parts_of
+from ..rendering.genes import AXES, CENTRE, HALF, SHAPE, SPHERE, STEP, moved, parts_of
 from ..rendering.miss import least_miss
 from ..scene.geometry import Array, inverse, make_pose
 from .following import Follower
+from .locating import TALLY, Fix, fix_from
 from .track import Build, Track, View
 from .workshop import centring
 
-_REACH = 10.0  # pixels
-_CLEAR_GAIN = 0.25  # of loss, for each edge
+_REACH = 6.0  # pixels
+_STRAINED = 0.15  # loss for each edge that the parts would shed by moving on their own
+_CLEAR_GAIN = 0.2  # the same, over the best rigid shape
+_LEAST_EDGES = 16  # on each side
+_LEAST_PLAY = 1.5  # pixels
 
 
-def independent_parts(follower: Follower) -> list[int] | None:
-    """Parts whose own motion explains this frame far better than any rigid shape explains all the views."""
+def is_strained(fix: Fix) -> bool:
+    return len(fix.blocks) > 1 and _strain(fix.blocks) > _STRAINED * max(fix.agree, 50)
+
+
+@kernel
+def _strain(blocks: Array) -> float:
+    """The loss that one Gauss-Newton step of each part's own pose would remove."""
+    gain, system = 0.0, np.empty((6, 7))
+    for block in blocks:
+        for i in range(6):
+            for j in range(6):
+                system[i, j] = block[i, j] * (1.01 if i == j else 1.0) + (i == j)
+            system[i, 6] = block[i, STEP]
+        eliminate(system, np.int64(6))
+        for i in range(6):
+            gain += system[i, 6] * block[i, STEP] / 2
+    return gain
+
+
+def independent_sides(follower: Follower) -> list[list[int]] | None:
+    """Two sets of parts whose own motions explain this frame far better than any rigid shape explains all views."""
     track = follower.track
     fix = follower.look(follower.frame.rig_from_fixed @ track.pose, _REACH)
     now, count = fix.evidence, len(track.genes)
-    edges = now.edge_count()
-    subsets = [
-        list(subset) for size in range(1, count // 2 + 1) for subset in combinations(range(count), size)
-    ]
-    losses = [_loss_apart(follower, subset, fix.pose, now) for subset in subsets]
-    if min(losses) > view_loss(moved(track.genes, fix.pose), now, 0, track.noise) - _CLEAR_GAIN * edges:
+    margin = _CLEAR_GAIN * max(int(now.counts.sum()), 50)
+    subsets = (subset for size in range(count - 1) for subset in combinations(range(1, count), size))
+    divisions = [[[0, *subset], [k for k in range(1, count) if k not in subset]] for subset in subsets]
+    trials = [(*_fit_apart(follower, sides, fix.pose, now), sides) for sides in divisions]
+    loss, play, sides = min(trials, key=lambda trial: trial[0])
+    if play < _LEAST_PLAY or loss > view_loss(moved(track.genes, fix.pose), now, 0, track.noise) - margin:
         return None
-    bundles = [now.bundle(0, eye) for eye in range(len(now.eyes))]
-    before = evidence_of([view.bundles for view in track.views], now.eyes)
-    poses = np.array([view.pose for view in track.views])
-    both = evidence_of([*(view.bundles for view in track.views), bundles], now.eyes)
+    stored, poses = [view.bundles for view in track.views], np.array([view.pose for view in track.views])
+    both = evidence_of([*stored, [now.bundle(0, eye) for eye in range(len(now.eyes))]], now.eyes)
     rigid = polish(track.genes, np.array([*poses, fix.pose]), both, track.hints, track.noise, 4.0, 15)[2]
-    apart = min(losses) + total_loss(track.genes, poses, before, track.hints, track.noise)
-    return subsets[int(np.argmin(losses))] if apart < rigid - _CLEAR_GAIN * edges else None
+    before = total_loss(track.genes, poses, evidence_of(stored, now.eyes), track.hints, track.noise)
+    return sides if loss + before < rigid - margin else None
 
 
-def _loss_apart(follower: Follower, subset: list[int], pose: Array, now: Evidence) -> float:
-    """The loss of this frame's edges when these parts have one pose and the rest another."""
+def _fit_apart(follower: Follower, sides: list[list[int]], pose: Array, now: Evidence) -> tuple[float, float]:
+    """The loss of this frame's edges when each side has its own pose, and how many pixels that moves a part."""
     track = follower.track
-    sides = [subset, [k for k in range(len(track.genes)) if k not in subset]]
-    placed = moved(track.genes, pose)
-    for side, other in (sides, sides[::-1]) * 2:
-        piece = Follower(
-            piece_of(track, side, track.id), follower.frame, np.vstack([follower.neighbours, placed[other]])
-        )
-        placed[side] = moved(piece.track.genes, piece.close_in(piece.last, _REACH).pose)
-    return view_loss(placed, now, 0, track.noise)
+    together = moved(track.genes, pose)
+    placed = together.copy()
+    for side in sides:
+        own = evidence_of([_owned([now.bundle(0, eye) for eye in range(len(now.eyes))], placed, side, now.eyes)], now.eyes)
+        tally = np.zeros((len(side), TALLY))
+        fix = fix_from(track.genes[side], pose, own, track.noise, follower.prior(3 * _REACH), tally)
+        placed[side] = moved(track.genes[side], fix.pose)
+        if fix.agree < _LEAST_EDGES:
+            return math.inf, 0.0
+    turns = np.abs(placed[:, AXES:HALF] - together[:, AXES:HALF]).max(1) * placed[:, HALF:].max(1)
+    shifts = np.linalg.norm(placed[:, CENTRE:AXES] - together[:, CENTRE:AXES], axis=1)
+    play = (shifts + turns * (placed[:, SHAPE] != SPHERE)).max() / follower.pixel
+    return view_loss(placed, now, 0, track.noise), float(play)
+
+
+def _owned(bundles: list[Array], placed: Array, parts: list[int], eyes: Array) -> list[Array]:
+    """The rays that these parts answer for."""
+    owners = [least_miss(placed, eye, b.copy(), b.shape[1])[1] for eye, b in zip(eyes, bundles, strict=True)]
+    return [bundle[:, np.isin(owner, parts)] for bundle, owner in zip(bundles, owners, strict=True)]
 
 
 def piece_of(track: Track, parts: list[int], number: int) -> Track:
@@ -79,7 +114,7 @@ def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: A
     for rank, parts in enumerate(sorted(sets, key=lambda parts: -volumes[parts].sum())):
         piece = piece_of(track, parts, next(ids) if rank else track.id)
         shift = inverse(track.pose) @ piece.pose
-        piece.views = [_view_of(view, track.genes, parts, eyes, shift) for view in track.views]
+        piece.views = [View(_owned(view.bundles, moved(track.genes, view.pose), parts, eyes), view.pose @ shift) for view in track.views]
         piece.revision += 1
         if rank:
             piece.split_from = track.id if track.announced else None
@@ -88,12 +123,3 @@ def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: A
             piece.anchor = inverse(shift) @ track.anchor
         pieces.append(piece)
     return pieces
-
-
-def _view_of(view: View, genes: Array, parts: list[int], eyes: Array, shift: Array) -> View:
-    """The rays that these parts answer for."""
-    placed, bundles = moved(genes, view.pose), []
-    for eye, bundle in zip(eyes, view.bundles, strict=True):
-        owner = least_miss(placed, eye, np.ascontiguousarray(bundle), bundle.shape[1])[1]
-        bundles.append(bundle[:, np.isin(owner, parts)])
-    return View(bundles, view.pose @ shift)
