@@ -19,6 +19,7 @@ from .target import EVEN, LEVELS, SHIFT, Target
 SAMPLES = 6000  # in each kind of variation
 UNSEEN = 2.0  # weight, spread over all colours, of backgrounds that have not been seen yet
 SKIN = np.array([125, 155, 205], np.float32)
+SURE = 235  # odds
 RATE = 0.3  # of the way to the new evidence that one adaptation goes
 QUORUM = 3  # samples of a colour that teach it: the blends along a gripper's edge are rarer than that
 _NEAR = (np.indices((4, 4, 4)).reshape(3, -1).T - 1) @ (LEVELS**2, LEVELS, 1)
@@ -29,6 +30,8 @@ class Learnt(Target):
 
     def __init__(self, spec: str, tables: Sequence[Array]) -> None:
         super().__init__(spec, tables, single=True)
+        # A colour that was surely the thing's stays so, though a look-alike comes to stand beside it.
+        self._floors = [(table.ravel() > SURE) * np.uint8(EVEN + 32) for table in tables]
 
     def adapt(self, eye: int, inside: Array, outside: Array) -> None:
         if not len(inside) or not len(outside):
@@ -44,9 +47,8 @@ class Learnt(Target):
         near = cells[chosen, None] + _NEAR
         odds, wanted = table[near], wanted[chosen, None]
         # Only a neighbour of the thing's colours can become one, so whatever covers it does not.
-        # A colour that is surely the thing's stays so, though a look-alike stands beside it.
-        allowed = np.where(wanted[:, 0] > EVEN, odds.max(axis=1) > EVEN, odds.min(axis=1) < 224)
-        table[near[allowed]] = (odds + RATE * (wanted - odds))[allowed]
+        allowed = (wanted[:, 0] < EVEN) | (odds.max(axis=1) > EVEN)
+        table[near[allowed]] = np.maximum(odds + RATE * (wanted - odds), self._floors[eye][near])[allowed]
 
 
 def learn_table(image: Array, mask: Array) -> Array:

@@ -10,7 +10,7 @@ from .masks import filled, grown, islands, on_border, reaching_border, ring_of, 
 from .regions import Regions, differences
 
 LEAST_OPEN = 0.2  # share of the picture
-STEP = 10  # grey levels between neighbours that make an edge
+STEP = 8  # grey levels between neighbours that make an edge
 
 
 class Backdrop:
@@ -21,8 +21,8 @@ class Backdrop:
         self.label = int(np.bincount(regions.labels[len(regions.labels) // 3 :].ravel()).argmax())
         self.mask = regions.labels == self.label
         # A white arm has a white table's colour, but edges fence it off from the open part.
-        steps = _steps(regions.image)
-        smooth = self.mask & (steps < np.clip(3 * np.median(steps[self.mask]), STEP, 2.5 * STEP))
+        steps = _steps(cv2.blur(regions.image, (3, 3)))
+        smooth = self.mask & (steps < np.clip(3 * np.median(steps[self.mask]), STEP, 3 * STEP))
         widest = islands(shrunk(smooth, 2), most=1)
         self.open = grown(widest[0], 5) & self.mask if widest else np.zeros_like(smooth)
         self.is_plain = bool(self.open.mean() > LEAST_OPEN and on_border(self.open))
@@ -45,7 +45,7 @@ class Backdrop:
 def movers(regions: Regions, before: Array) -> list[Array]:
     """Masks of what has come since `before`, another of the regions' images, and is joined to no arm."""
     now, then = (cv2.blur(image, (3, 3)) for image in (regions.image, before))
-    stirred = grown(cv2.absdiff(now, then).max(axis=2) > 1.5 * STEP, 3)
+    stirred = grown(cv2.absdiff(now, then).max(axis=2) > 2 * STEP, 3)
     changed = (differences(now, then) > 1) & stirred & ~reaching_border(stirred)
     edges = _steps(now).astype(float) - _steps(then)
     masks = [filled(mask) for mask in islands(shrunk(grown(changed, 3), 3), 4 * regions.least_radius**2)]

@@ -48,7 +48,7 @@ class Hints:
 def cut_out(
     image: Array, allowed: Array, likely: Array, hints: Hints | None, twin: Array | None = None
 ) -> Array:
-    """The thing that lies within `allowed` and covers much of `likely`. `twin` is its mask in the other eye."""
+    """The thing that lies within `allowed` and covers much of `likely`. `twin` is the other eye's mask."""
     trust, rounds = (0.5, 4) if twin is None else (2.0, 2)  # the log odds that `likely` carries
     area = np.count_nonzero(allowed)
     window = window_of(allowed, 6 + round(0.25 * math.sqrt(area)))
@@ -69,30 +69,34 @@ def cut_out(
 
 
 def _alternate(image: Array, prior: Array, mask: Array, rounds: int) -> Array:
-    colours = image.astype(np.float32)
-    brightness = colours.sum(axis=2) + 12
     # The square root gives dark colours the finer cells that they need.
-    fine, coarse = (cells_of(np.sqrt(255 * colours), levels) for levels in (FINE, COARSE))
-    # With brightness taken out, a shadow is the same as the ground that it falls on.
-    tints = cells_of(384 * (colours + 4) / brightness[..., None], FINE)
+    fine, coarse = (cells_of(np.sqrt(np.float32(255) * image), levels) for levels in (FINE, COARSE))
     stiffness = _stiffness(image)
     inside = mask.astype(np.float32)
     flows = np.zeros((2, mask.shape[0] + 1, mask.shape[1] + 1), np.float32)
+    shadow = _shadow(image, mask)
+    prior = prior - np.float32(0.5 * SURE) * shadow
     for _ in range(rounds):
         # Neither side learns from the rim, where a mistake would vouch for itself.
-        rim = 1 + round(0.025 * math.sqrt(mask.sum()))
-        sides = shrunk(mask, rim), ~grown(mask, rim)
+        rim = 1 + round(0.025 * math.sqrt(np.count_nonzero(mask)))
         ours, theirs = (
-            _share(fine, side, FINE) + 0.03 * _share(coarse, side, COARSE) + 1e-6 for side in sides
+            _share(fine, side, FINE) + 0.03 * _share(coarse, side, COARSE) + 1e-6
+            for side in (shrunk(mask, rim) & ~shadow, ~grown(mask, rim))
         )
-        our_tint, their_tint = (_share(tints, side, FINE) + 1e-3 for side in sides)
-        in_shade = brightness * their_tint < 0.7 * _share(tints, sides[1], FINE, brightness)
-        odds = np.log(ours / theirs).clip(-SURE, SURE) + in_shade * np.log(3 * our_tint / their_tint).clip(
-            -SURE, 0
-        )
-        _relax(inside, flows[0], flows[1], odds + prior, stiffness, STEPS)
+        _relax(inside, flows[0], flows[1], np.log(ours / theirs).clip(-SURE, SURE) + prior, stiffness, STEPS)
         mask = inside > 0.5
     return mask
+
+
+def _shadow(image: Array, likely: Array) -> Array:
+    """Pixels that are a darker form of the surroundings; none, unless the thing has a tint of its own."""
+    brightness = image.sum(axis=2, dtype=np.float32) + 12
+    tints = cells_of(384 * (image + np.float32(4)) / brightness[..., None], FINE)
+    around = _share(tints, ~likely, FINE)
+    darkening = brightness * around / (_share(tints, ~likely, FINE, brightness) + 1e-6)
+    shadow = (around > 0.02) & (darkening > 0.25) & (darkening < 0.8)
+    own_tint = around < 0.1 * _share(tints, likely, FINE)
+    return shadow & (share_in(likely, own_tint) > max(0.2, share_in(likely, shadow)))
 
 
 def _share(cells: Array, side: Array, levels: int, weights: Array | None = None) -> Array:

@@ -93,6 +93,17 @@ class Depth:
         y, x = np.indices(self.disparity.shape)
         return transform(self.camera.pose, self.rectifier.points(x, y, self.disparity))
 
+    @cached_property
+    def textured(self) -> Array:
+        """Where the two views really agree. Elsewhere the matcher has only filled in from nearby."""
+        y, x = np.indices(self.disparity.shape, np.float32)
+        right = cv2.remap(self.details[1], x - np.nan_to_num(self.disparity), y, cv2.INTER_LINEAR)
+        ours, theirs = (cv2.Sobel(detail, -1, 1, 0, ksize=1) for detail in (self.details[0], right))
+        shared, power = (
+            cv2.blur(product, (5, 5)) for product in (ours * theirs, ours * ours + theirs * theirs)
+        )
+        return (shared > 0.3 * power + 0.01) & np.isfinite(self.disparity)
+
     def height_error(self, plane: Plane, points: Array) -> Array:
         """The heights above the plane that matching errors could account for, at these points (..., 3)."""
         depths = points @ self.camera.pose[:3, 2] - self.camera.centre @ self.camera.pose[:3, 2]

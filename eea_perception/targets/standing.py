@@ -22,6 +22,7 @@ from .masks import (
     share_in,
     shrunk,
 )
+from .matching import Match
 from .regions import Regions
 from .thing import Thing
 
@@ -71,20 +72,34 @@ class Surface:
         hidden = found.size * (0.2 + 1.5 * steepness) + self.depth.height_error(self.plane, found.centre)
         return bool(self._outline_heights(thing).min() < hidden)
 
-    def is_clear_above(self, thing: Thing) -> bool:
-        """Whether what shows just over its top lies behind it: not so for a finger or a robot's base."""
+    def is_alone(self, thing: Thing, others: Array) -> bool:
+        """Whether nothing but these other things is joined to it, as an arm is to a hand or to its base."""
         if not (found := thing.match) or on_border(thing.mask):
             return False
+        depths = (self.depth.points - self.depth.camera.centre) @ self.pair.pose[:3, 2]
+        alongside = (self._rise > 1.5) & (np.abs(depths - found.depth) < found.size + 0.08 * found.depth)
+        own = grown(self.regions.small_mask(thing.mask), 2 * FATTENING)
+        raised = grown(self._in_regions(alongside & self.depth.textured), FATTENING) & ~grown(
+            others, 2 * FATTENING
+        )
+        joined = next(patch for patch in islands(raised | own, most=500) if (patch & own).any())
+        return share_in(joined, own) > 0.6 and self._is_clear_above(thing, found)
+
+    def _is_clear_above(self, thing: Thing, found: Match) -> bool:
+        """Whether what shows just over its top lies behind it, so that it cannot go on out of sight."""
         camera = self.pair.cameras[0]
         pixels = pixels_of(thing.mask, 400)
         outline = np.vstack(outlines_of(thing.mask))[:, 0]
         top = camera.project(found.centre + 1e-3 * self.plane.normal)[0] - camera.project(found.centre)[0]
         upward = top / (np.linalg.norm(top) + 1e-12)
         reach = (2 * FATTENING + 2) * camera.focal / self.depth.camera.focal
-        over = pixels + upward * ((outline @ upward).max() - pixels @ upward + reach)[:, None]
-        points = self.depth.points_at(camera, over)
-        beyond = (points - camera.centre) @ self.pair.pose[:3, 2] > found.depth + found.size
-        return bool(np.mean(beyond | (self.depth.rise(self.plane, points) < 1)) > 0.6)
+        crest = pixels + upward * ((outline @ upward).max() - pixels @ upward)[:, None]
+        for steps in (1, 2):
+            points = self.depth.points_at(camera, crest + steps * reach * upward)
+            beyond = (points - camera.centre) @ self.pair.pose[:3, 2] > found.depth + found.size
+            if np.mean(beyond | (self.depth.rise(self.plane, points) < 1)) < 0.6:
+                return False
+        return True
 
     def lumps(self) -> list[Array]:
         """Connected raised patches that rest on the surface and end within the picture."""

@@ -88,13 +88,13 @@ class Survey:
 
     def _pieces(self) -> list[Piece]:
         """Those that stand on the ground; then those that stand on them, and so on."""
-        grounds = [surface.label for surface in self.surfaces] or [self.backdrop.label]
-        ground = np.isin(self.regions.labels, grounds)
-        waiting = [p for p in self.regions.pieces() if self._is_free(p.mask) and not (p.mask & ground).any()]
+        grounds = self.regions.colours[[surface.label for surface in self.surfaces] or [self.backdrop.label]]
+        waiting = [piece for piece in self.regions.pieces() if differences(piece.colour, grounds).min() > 1]
+        waiting = [piece for piece in waiting if self._is_free(piece.mask)]
         found: list[Piece] = []
         stands = self._stands_on_surface if self.surfaces else self._stands_out
         while len(found) < MOST_THINGS:
-            known = grown(union_of([self.taken, *(piece.mask for piece in found)], ground.shape), 3)
+            known = grown(union_of([self.taken, *(piece.mask for piece in found)], self.taken.shape), 3)
             if not (more := [piece for piece in waiting if stands(piece, known)]):
                 break
             found += more
@@ -107,7 +107,7 @@ class Survey:
             if surface.may_hold(piece.mask, stacked):
                 thing = self._thing(piece)
                 rests = surface.raises(thing) and (stacked or surface.bears(thing))
-                if rests and (is_vivid(piece.colour) or surface.is_clear_above(thing)):
+                if rests and (is_vivid(piece.colour) or surface.is_alone(thing, known)):
                     return True
         return False
 
@@ -139,10 +139,11 @@ class Survey:
         if share_in(mask, rest) < 0.3 or not self.regions.has_body(rest):
             return None
         # A piece that sticks out of the rest stands on it or beside it; one that does not is printed on it.
-        apart = [piece for piece in stacked if share_in(piece, hull_of(shrunk(rest, 1))) < 0.5]
-        if apart:
+        hull = hull_of(shrunk(rest, 1))
+        apart = [piece for piece in stacked if share_in(piece, hull) < 0.5 and share_in(mask, piece) > 0.12]
+        if any((piece & mask).any() for piece in apart):
             thing = self._exactly(islands(mask & ~grown(union_of(apart, lump.shape), 1))[0])
-        clear = any(s.raises(thing) and s.is_clear_above(thing) for s in self.surfaces)
+        clear = any(s.raises(thing) and s.is_alone(thing, known | self.taken) for s in self.surfaces)
         return thing if clear or not self.surfaces else None
 
     def _labelled(self, pieces: list[Piece]) -> list[Thing]:
@@ -180,7 +181,10 @@ class Survey:
         return Thing(self.pair, snapped(image, raw, self.regions.shrink + 1), self.support)
 
     def _cut(self, lump: Array) -> Thing:
+        """Depth misses a thing's foot and sides, so regions that lie close by start as part of it."""
+        near, regions = grown(lump, 3 * FATTENING), self.regions
+        close = np.bincount(regions.labels[near], minlength=len(regions.areas)) > 0.9 * regions.areas
         allowed, likely = (
-            self.regions.raw_mask(m, self.pair.images[0].shape) for m in (grown(lump, 2 * FATTENING), lump)
+            regions.raw_mask(mask, self.pair.images[0].shape) for mask in (near, lump | close[regions.labels])
         )
         return thing_within(self.pair, allowed, likely, self.support)

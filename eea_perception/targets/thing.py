@@ -13,13 +13,14 @@ from ..scene.geometry import Array, Plane
 from .appearance import Learnt, learn_table
 from .cut import Hints, cut_out
 from .depth import depth_of
-from .masks import pixels_of, ring_of, shrunk
+from .masks import bounds_of, pixels_of, ring_of, shrunk
 from .matching import Match, match
 from .specs import Rectangle
 from .target import Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
 DEPTH_ODDS = 2.0
+CLEAR_RISE = 5.0  # errors of height: depth cannot outline anything lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +56,20 @@ class Thing:
         table = learn_table(self.pair.images[1], right) if right.any() else self.table.copy()
         return Sighting(Learnt(spec, [self.table, table]), (self.mask, right))
 
+    def _hidden_depth(self, found: Match) -> float:
+        """Seen from above, a thing goes on behind its top as far as the surface."""
+        if not self.support:
+            return 0.0
+        return float(
+            self.support.height_of(found.centre) * (self.support.normal @ self.pair.pose[:3, 2]) ** 2
+        )
+
     def _right_mask(self) -> Array:
         found, image = self.match, self.pair.images[1]
         if found is None or not (likely := found.right_mask()).any():
             return np.zeros(image.shape[:2], bool)
         hints = _depth_hints(self.pair, self.mask, self.support, 1)
-        return cut_out(image, found.right_extent(), likely, hints, self.mask)
+        return cut_out(image, found.right_extent(self._hidden_depth(found)), likely, hints, self.mask)
 
 
 def thing_within(pair: StereoPair, allowed: Array, likely: Array, support: Plane | None) -> Thing:
@@ -76,6 +85,14 @@ def thing_in_rectangle(pair: StereoPair, rectangle: Rectangle, support: Plane | 
     return thing_within(pair, allowed, (across < 0.46 * width) & (down < 0.46 * height), support)
 
 
+def _is_on_open_ground(pair: StereoPair, likely: Array, support: Plane) -> bool:
+    """Not so on a shelf or a belt, where the surroundings are raised too."""
+    x, y, width, height = bounds_of(likely)
+    below = np.column_stack([x + width * np.linspace(0, 1, 20), np.full(20, y + 1.25 * height)])
+    depth = depth_of(pair)
+    return bool(np.mean(np.abs(depth.rise(support, depth.points_at(pair.cameras[0], below))) < 1.5) > 0.5)
+
+
 def _depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int) -> Hints | None:
     """For one eye, what depth says of the thing that covers much of `likely` in the left."""
     if not pair.rig.metric:
@@ -88,13 +105,20 @@ def _depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: in
     distance = float(np.linalg.norm(np.median(sample, axis=0) - camera.centre))
     size = distance * math.sqrt(np.count_nonzero(likely)) / camera.focal
     blur = distance**2 / (depth.camera.focal * pair.rig.baseline)
-    points = depth.points[::2, ::2]
+    points, textured = depth.points[::2, ::2], depth.textured[::2, ::2]
     behind = np.linalg.norm(points - camera.centre, axis=2) > distance + size + blur
-    raised = np.zeros_like(behind)
-    if support:
-        behind |= depth.rise(support, points) < 1
-        # Dense stereo fattens what is near, so only the middle of a raised patch speaks for the thing.
-        raised = shrunk(np.isfinite(points[..., 0]) & ~behind, 2)
-    told = behind | raised
-    odds = np.where(raised[told], 0.5 * DEPTH_ODDS, -DEPTH_ODDS)
-    return Hints(camera.project(points[told]), odds, 2 * camera.focal / depth.camera.focal)
+    odds = np.zeros(behind.shape)
+    if support and (top := np.percentile(depth.rise(support, sample), 90)) > CLEAR_RISE:
+        raised = (depth.rise(support, points) >= 1) & ~behind
+        # A thing's foot is as low as the surface, so the rows below a raised patch say nothing.
+        foot = 1 + math.ceil(0.5 * size / distance * depth.camera.focal / top)
+        flat = depth.rise(support, points) < 1
+        flat[foot:] &= ~raised[:-foot]
+        behind |= flat
+        if _is_on_open_ground(pair, likely, support):
+            # Dense stereo fattens what is near, so only the middle of a raised patch speaks for the thing.
+            sure = shrunk(raised, 1) & shrunk(textured, 1)
+            odds = DEPTH_ODDS * (0.3 * shrunk(raised, 2) + sure)
+    odds = np.where(behind, -DEPTH_ODDS * (1 + 0.5 * textured), odds)
+    told = odds != 0
+    return Hints(camera.project(points[told]), odds[told], 2 * camera.focal / depth.camera.focal)
