@@ -153,7 +153,7 @@ def _ini_cameras(text: str) -> list[Calibration]:
 def _kalibr(chain: Document) -> tuple[list[Calibration], Array | None]:
     entries, cameras = [chain[name] for name in ("cam0", "cam1") if name in chain], []
     for entry in entries:
-        if entry["camera_model"] != "pinhole":
+        if str(entry["camera_model"]).lower() != "pinhole":
             raise ValueError(
                 f"the camera model {entry['camera_model']!r} is not supported; calibrate as pinhole"
             )

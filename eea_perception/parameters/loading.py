@@ -46,9 +46,10 @@ def parse_yaml(text: str, source: str | Path) -> Any:
     """YAML with every scalar left as text, since only the reader knows whether `no` or `1` is a name."""
     from ruamel.yaml import YAML, YAMLError
 
+    # OpenCV and Kalibr files open with a directive that is not YAML, and web pages lend no-break spaces.
+    text = re.sub(r"(?m)^%YAML.*", "", text).replace("\N{NO-BREAK SPACE}", " ")
     try:
-        # OpenCV and Kalibr files open with a directive that is not YAML.
-        return YAML(typ="base").load(re.sub(r"(?m)^%YAML.*", "", text))
+        return YAML(typ="base").load(text)
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = " ".join(str(getattr(error, "problem", error)).split())

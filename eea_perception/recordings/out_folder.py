@@ -13,11 +13,17 @@ from ..errors import InputError
 
 FRAMES, EVENTS, LIFTS, SUMMARY, RUNS = "frames.jsonl", "events.jsonl", "lifts.csv", "summary.json", "runs.csv"
 _FILES = (FRAMES, EVENTS, LIFTS, SUMMARY, RUNS, "report.html", "results.mcap", "overlay.mp4")
+_IN_FOLDERS = ("urdf/*.urdf", "simulations/[0-9]*-*.json", "simulations/[0-9]*-*.gif")
 
 
 def results_in(out: Path) -> list[Path]:
     return [
-        path for path in (*(out / name for name in _FILES), *out.glob("urdf/*.urdf")) if os.path.lexists(path)
+        path
+        for path in (
+            *(out / name for name in _FILES),
+            *(path for pattern in _IN_FOLDERS for path in out.glob(pattern)),
+        )
+        if os.path.lexists(path)
     ]
 
 
@@ -38,8 +44,9 @@ def clear(out: Path, keep: Collection[str] = ()) -> None:
             folder.rmdir()
     for path in results_in(out):
         path.unlink()
-    with suppress(OSError):
-        (out / "urdf").rmdir()
+    for pattern in _IN_FOLDERS:
+        with suppress(OSError):
+            (out / pattern).parent.rmdir()
 
 
 def run_folders(out: Path) -> list[Path]:
