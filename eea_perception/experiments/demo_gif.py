@@ -23,8 +23,8 @@ from .demo import FPS, demo_bag
 from .filming import TABLE
 from .filming_scenes import look_at
 
-_CROP = np.s_[:400, :560]
-_WIDTH, _HEIGHT, _EVERY = 320, 400, 2
+_CROP = np.s_[:420, :600]
+_WIDTH, _HEIGHT, _EVERY = 320, 420, 2
 
 
 @click.command()
@@ -38,10 +38,10 @@ def main(gif: Path, demo: Path) -> None:
         for frame, result in enumerate(map(perception.update, pairs)):
             footage = captions.picture(result)[_CROP]
             if frame % _EVERY == 0:
-                write_label(footage, "left camera, with the pixels read", (12, _HEIGHT - 12))
+                write_label(footage, "left camera; queried pixels in blue", (12, _HEIGHT - 12))
                 images.append(cv2.hconcat([footage, _model(renderer, result, frame / FPS)]))
     gif.parent.mkdir(parents=True, exist_ok=True)
-    write_gif(gif, images, FPS / _EVERY, tolerance=14)
+    write_gif(gif, images, FPS / _EVERY, tolerance=11)
     click.echo(f"Wrote {gif} ({gif.stat().st_size / 1e6:.2f} MB)")
 
 

@@ -16,13 +16,14 @@ from ..scene.parts import Part, Shape
 from ..scene.structure import Object, Structure
 
 # Blue, green, red
-OUTLINE, RAISED, HIDDEN, QUERIED = (255, 255, 255), (60, 215, 255), (170, 170, 170), (255, 230, 0)
+OUTLINE, RAISED, HIDDEN, QUERIED = (255, 255, 255), (60, 215, 255), (170, 170, 170), (255, 200, 0)
 
 _ANGLES = np.linspace(0, 2 * np.pi, 40, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES])
 _CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) / 2
 _SQUARE = np.linspace(_CORNERS[:-1], _CORNERS[1:], 4, endpoint=False, axis=1).reshape(-1, 2)
 _FACES = {(axis, side): np.insert(_SQUARE, axis, side / 2, 1) for axis, side in product(range(3), (-1, 1))}
+_CROSS = np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
 _FRACTION_BITS = 4
 
 
@@ -36,10 +37,6 @@ def draw_overlay(
 ) -> Array:
     """One eye's image as BGR, with each part's outline and the pixels read; with `structure`, labels too."""
     camera, image = pair.cameras[eye], colour_image(pair.images[eye], zoom)
-    if eye < len(insight.queried):
-        x, y = np.rint((insight.queried[eye] + 0.5) * zoom - 0.5).astype(int).reshape(-1, 2).T
-        inside = (x >= 0) & (x < image.shape[1]) & (y >= 0) & (y < image.shape[0])
-        image[y[inside], x[inside]] = QUERIED
     owners = {part: thing for thing in (structure.objects if structure else ()) for part in thing.parts}
     shown: dict[int, list[Array]] = {}
     for group in (group for group in observation.groups if group.presence != "lost"):
@@ -50,6 +47,8 @@ def draw_overlay(
             _trace(image, loops, HIDDEN if group.presence == "hidden" else RAISED if raised else OUTLINE)
             if owner and loops:
                 shown.setdefault(owner.id, []).extend(loops)
+    if eye < len(insight.queried):
+        _dot(image, (insight.queried[eye] + 0.5) * zoom - 0.5)
     for thing in structure.objects if structure else ():
         if thing.id in shown:
             points = np.concatenate(shown[thing.id])
@@ -128,3 +127,10 @@ def _trace(image: Array, loops: Sequence[Array], colour: Sequence[int]) -> None:
     cv2.polylines(
         image, fixed_point, True, colour, max(1, image.shape[1] // 640), cv2.LINE_AA, _FRACTION_BITS
     )
+
+
+def _dot(image: Array, pixels: Array) -> None:
+    """Small crosses, since a lone pixel would vanish on the outline, where most are read."""
+    x, y = (np.rint(pixels).astype(int).reshape(-1, 1, 2) + _CROSS).reshape(-1, 2).T
+    inside = (x >= 0) & (x < image.shape[1]) & (y >= 0) & (y < image.shape[0])
+    image[y[inside], x[inside]] = QUERIED

@@ -73,7 +73,8 @@ function writeTables() {
       thing.rigid === "yes" ? "yes" : "not yet shown", [thing.state, on, ...joints], thing.lifts, thing.fit.toFixed(2), mass]));
   }
   for (const event of run.events) {
-    const cells = [event.type, event.objects.map(nameOf).join(" and "), clock(event.onset), clock(event.time), event.frame];
+    const what = event.parameter ? `${event.type} of ${event.parameter}` : event.type;
+    const cells = [what, event.objects.map(nameOf).join(" and "), clock(event.onset), clock(event.time), event.frame];
     const line = row(cells, { class: MOTION.includes(event.type) ? "motion" : "" });
     line.onclick = () => { seek(event.time); byId("views").scrollIntoView({ block: "nearest" }); };
     byId("events").append(line);
@@ -115,7 +116,7 @@ function drawEvents(chart) {
     const kind = MOTION.includes(event.type) ? "motion" : "other", x = timeX(event.onset);
     const y = kind === "motion" ? 12 : 27, half = 3.8 * event.type.length;
     const told = svg("title", {}, `${event.type}: ${event.objects.map(nameOf).join(" and ")}, ${clock(event.onset)}`);
-    chart.append(svg("line", { class: `mark ${kind}`, x1: x, x2: x, y1: y + 4, y2: CHART.bottom }, told));
+    chart.append(svg("line", { class: `mark ${kind}`, x1: x, x2: x, y1: CHART.top - 3, y2: CHART.bottom }, told));
     if (x - half > taken[kind]) {
       chart.append(svg("text", { class: kind, x, y, "text-anchor": "middle" }, event.type));
       taken[kind] = x + half + 4;
@@ -192,8 +193,8 @@ function drawFootage(shot) {
   overlay.setAttribute("viewBox", `-0.5 -0.5 ${width} ${height}`);
   const loops = shot.parts.flatMap((part) => part.outlines.map((points) =>
     svg("polygon", { points, class: `${shot.states[part.object]?.[0] ?? ""} ${part.hidden ? "hidden" : ""}` })));
-  overlay.replaceChildren(svg("path", { id: "queried", d: shot.queried.map((pixel) => `M${pixel}h0`).join("") }),
-    svg("g", { id: "outlines" }, ...loops));
+  overlay.replaceChildren(svg("g", { id: "outlines" }, ...loops),
+    svg("path", { id: "queried", d: shot.queried.map((pixel) => `M${pixel}h0`).join("") }));
   byId("cost").textContent = `${shot.pixels.toLocaleString("en")} pixels read in ${shot.ms} ms`;
 }
 

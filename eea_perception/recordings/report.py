@@ -94,7 +94,8 @@ class ReportWriter:
         if len(listed) < MOST_EVENTS:
             onset = max(self._seconds - (event.stamp - event.onset), 0)
             told = {"type": event.type, "objects": event.objects or (event.object,), "frame": event.frame}
-            listed.append({**told, "time": round(self._seconds, 3), "onset": round(onset, 3)})
+            times = {"time": round(self._seconds, 3), "onset": round(onset, 3)}
+            listed.append({**told, **times, "parameter": event.evidence.get("parameter")})
 
     def _data(self) -> dict[str, Any]:
         last = self._last.observation if self._last else None
