@@ -47,10 +47,10 @@ class Match:
         seen = [right.project(self.points(outline, farther)) for outline in outlines for farther in depths]
         return painted((right.height, right.width), seen)
 
-    def right_extent(self, thickness: float = 0.0) -> Array:
+    def right_extent(self) -> Array:
         """Where the right view may show the thing, which is not flat and so differs along the baseline."""
         length = self.depth * max(bounds_of(self.mask)[2:]) / self.pair.cameras[0].focal
-        thickness = min(max(thickness, 0.6 * self.size, 0.4 * length), 0.3 * self.depth)
+        thickness = min(max(0.6 * self.size, 0.4 * length), 0.3 * self.depth)
         swept = self.right_mask(np.linspace(-thickness, thickness, 5).tolist())
         return swept | ring_of(swept, 0, 4)
 

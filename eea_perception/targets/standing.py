@@ -7,6 +7,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane
+from .backdrop import Backdrop
 from .depth import depth_of
 from .masks import (
     bounds_of,
@@ -21,9 +22,9 @@ from .masks import (
     radius_of,
     share_in,
     shrunk,
+    union_of,
 )
 from .matching import Match
-from .regions import Regions
 from .thing import Thing
 
 TALLEST, WIDEST = 0.5, 0.7  # metres; anything larger is a robot, a person or furniture
@@ -33,16 +34,21 @@ FATTENING = 3  # small pixels that dense stereo adds round near things
 class Surface:
     """A plane, and the part of the picture where it is seen. Masks have the size of the regions'."""
 
-    def __init__(self, pair: StereoPair, plane: Plane, regions: Regions) -> None:
+    def __init__(self, pair: StereoPair, plane: Plane, backdrop: Backdrop) -> None:
+        regions = backdrop.regions
         self.pair, self.plane, self.regions, self.depth = pair, plane, regions, depth_of(pair)
         self._rise = self.depth.rise(plane, self.depth.points)
         patches = islands(shrunk(np.abs(self._rise) < 1, 2))
         broad = [patch for patch in patches if patch.sum() > 0.3 * patches[0].sum()]
-        self.seen = self._in_regions(np.any([*broad, np.zeros(self._rise.shape, bool)], axis=0))
-        # The left eye sees a strip that the right does not, so the surface goes on wherever its colour does.
-        self.label = int(np.bincount(regions.labels[self.seen], minlength=1).argmax())
+        seen = self._in_regions(union_of(broad, self._rise.shape))
+        self.label = int(np.bincount(regions.labels[seen], minlength=1).argmax())
+        # Depth misses the plain parts, and a strip that one eye alone sees: colour shows how far they go.
         same = regions.labels == self.label
-        self.extent = grown(hull_of(self.seen | (same & (share_in(same, self.seen) > 0.4))), 2 * FATTENING)
+        if share_in(same, seen) > 0.4:
+            seen |= same
+        elif self.label == backdrop.label:
+            seen |= backdrop.open
+        self.extent = grown(hull_of(seen), 2 * FATTENING)
 
     def may_hold(self, mask: Array, stacked: bool) -> bool:
         """A quick test that spares most of a cluttered room the exact ones."""

@@ -50,7 +50,7 @@ class Survey:
         self.surfaces = []
         if setting.support and pair.rig.metric:
             lesser = find_surfaces(pair, setting.support.normal)[1:]
-            self.surfaces = [Surface(pair, plane, self.regions) for plane in (setting.support, *lesser)]
+            self.surfaces = [Surface(pair, plane, self.backdrop) for plane in (setting.support, *lesser)]
         self._things: dict[Piece, Thing] = {}
 
     @property

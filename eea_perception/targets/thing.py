@@ -13,10 +13,21 @@ from ..scene.geometry import Array, Plane
 from .appearance import Learnt, learn_table
 from .cut import Hints, cut_out
 from .depth import depth_of
-from .masks import bounds_of, pixels_of, ring_of, shrunk
+from .masks import (
+    bounds_of,
+    grown,
+    islands,
+    on_border,
+    pixels_of,
+    ring_of,
+    shrunk,
+    snapped,
+    union_of,
+    window_of,
+)
 from .matching import Match, match
 from .specs import Rectangle
-from .target import Sighting, odds_of
+from .target import EVEN, Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
 DEPTH_ODDS = 2.0
@@ -56,20 +67,30 @@ class Thing:
         table = learn_table(self.pair.images[1], right) if right.any() else self.table.copy()
         return Sighting(Learnt(spec, [self.table, table]), (self.mask, right))
 
-    def _hidden_depth(self, found: Match) -> float:
-        """Seen from above, a thing goes on behind its top as far as the surface."""
-        if not self.support:
-            return 0.0
-        return float(
-            self.support.height_of(found.centre) * (self.support.normal @ self.pair.pose[:3, 2]) ** 2
-        )
-
     def _right_mask(self) -> Array:
         found, image = self.match, self.pair.images[1]
         if found is None or not (likely := found.right_mask()).any():
             return np.zeros(image.shape[:2], bool)
         hints = _depth_hints(self.pair, self.mask, self.support, 1)
-        return cut_out(image, found.right_extent(self._hidden_depth(found)), likely, hints, self.mask)
+        mask = cut_out(image, found.right_extent(), likely, hints, self.mask)
+        return self._completed(image, mask) if mask.any() else mask
+
+    def _completed(self, image: Array, mask: Array) -> Array:
+        """With what only the right eye sees of it, where nothing near has the thing's colours."""
+        area = np.count_nonzero(self.mask)
+        ours, theirs = (window_of(side, round(0.6 * math.sqrt(area))) for side in (self.mask, mask))
+        alike = odds_of(self.table, self.pair.images[0][ours]) > EVEN
+        if np.count_nonzero(shrunk(alike, 1) & ~self.mask[ours]) > 0.02 * area:
+            return mask
+        alike = odds_of(self.table, image[theirs]) > EVEN
+        beyond = grown(shrunk(alike & ~mask[theirs], 2), 2)
+        sides = [
+            side for side in islands(beyond) if (grown(side, 1) & mask[theirs]).any() and not on_border(side)
+        ]
+        if not sides:
+            return mask
+        mask[theirs] |= union_of(sides, alike.shape)
+        return snapped(image, mask)
 
 
 def thing_within(pair: StereoPair, allowed: Array, likely: Array, support: Plane | None) -> Thing:
