@@ -26,7 +26,7 @@ def report_of(folder, results):
 
 
 def data_of(report):
-    return json.loads(re.search(r'id="data">(.*?)</script>', report.read_text())[1])
+    return json.loads(re.search(r'id="data">(.*?)</script>', report.read_text("utf-8"))[1])
 
 
 def in_chromium(report, fragment=""):
@@ -42,7 +42,7 @@ def in_chromium(report, fragment=""):
         f"--user-data-dir={report.parent / 'profile'}",
         report.as_uri() + fragment,
     ]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
     assert "CONSOLE" not in done.stderr
     return done.stdout.partition("<body>")[2].partition("<script")[0]
 
@@ -65,6 +65,21 @@ def test_the_page_shows_the_run_and_keeps_names_as_text(tmp_path):
     assert "<i>" not in page
     assert (page.count('class="solid'), page.count('class="trace"'), page.count("<img")) == (14, 2, 1)
     assert not re.search(r"https?:|NaN|undefined", page)
+
+
+def test_the_controls_move_through_the_run(tmp_path):
+    report = report_of(tmp_path, lift())
+    user = """<script>
+      const seen = [], look = () => seen.push(byId("now").textContent.split(" ").at(-1));
+      byId("slider").value = 0.2; byId("slider").dispatchEvent(new Event("input")); look();
+      byId("slider").dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"})); look();
+      byId("events").firstChild.click(); look();
+      byId("show-queried").click(); seen.push(getComputedStyle(byId("queried")).display);
+      byId("play").click(); seen.push(byId("play").textContent);
+      byId("facts").textContent = seen.join(" ");
+    </script>"""
+    report.write_text(report.read_text("utf-8") + user, "utf-8")
+    assert "6 8 13 none Pause" in in_chromium(report)
 
 
 @pytest.mark.parametrize("frames", [0, 3])

@@ -77,9 +77,10 @@ def test_the_answer_does_not_depend_on_the_frame_of_the_results(out):
 @pytest.mark.parametrize("support", [Plane(UP, 0.0), None])
 def test_what_is_in_the_air_is_held_until_it_is_released(tmp_path, support):
     raised = known_result(
-        {1: moved(dumbbell(), (0, 0, 0.1), (0, 0.3, 0))}, 1, states={1: "lifted"}, support=support
+        {1: moved(dumbbell(), (0, 0, 0.1), (0, 0.3, 0))}, 2, states={1: "lifted"}, support=support
     )
-    folder = write_frames(tmp_path, known_result({1: dumbbell()}, support=support), raised)
+    rising = known_result({1: moved(dumbbell(), (0, 0, 0.008))}, 1, support=support)
+    folder = write_frames(tmp_path, known_result({1: dumbbell()}, support=support), rising, raised)
     held, released = simulate(folder)[1], simulate(folder, Release(1))[1]
     assert (held.held, held.moved, held.on) == (True, False, None)
     assert (released.on, released.end[2]) == ("ground", pytest.approx(0.035, abs=0.001))
@@ -87,13 +88,13 @@ def test_what_is_in_the_air_is_held_until_it_is_released(tmp_path, support):
 
 
 def test_a_hinge_holds_until_its_lever_is_released(out):
-    pivot = (0.035, 0, 0.074)
+    pivot = (0.035, 0, 0.073)  # the lever rubs on the base
     lever = moved([solid("capsule", (0.028, 0.028, 0.15), (0.061, 0, 0), LYING)], pivot, (0, -0.6, 0))
     base = [solid("box", (0.09, 0.07, 0.06), (0, 0, 0.03))]
     folder = out({1: base, 2: lever}, joints=[Joint("revolute", (1, 2), (0, 1, 0), pivot)])
     assert not simulate(folder)[2].moved
     swung = simulate(folder, Release(2))
-    assert (swung[1].moved, swung[2].turn > 0.55) == (False, True)
+    assert (swung[1].moved, swung[2].turn) == (False, pytest.approx(0.7, abs=0.25))
     assert np.linalg.norm(np.subtract(swung[2].end, pivot)) == pytest.approx(0.061, abs=0.001)
 
 

@@ -111,7 +111,6 @@ class Stage:
     def _load(self, mechanism: Mechanism) -> None:
         world, pose = self.world, mechanism.bodies[0].pose
         flags = world.URDF_USE_INERTIA_FROM_FILE | world.URDF_USE_IMPLICIT_CYLINDER
-        flags |= world.URDF_USE_SELF_COLLISION | world.URDF_USE_SELF_COLLISION_INCLUDE_PARENT
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "mechanism.urdf"
             path.write_text(mechanism_urdf(mechanism, OutputParameters.density))
@@ -127,6 +126,24 @@ class Stage:
             )  # fmt: skip
         for index in indices.values():
             world.setJointMotorControl2(uid, index, world.VELOCITY_CONTROL, force=self.strength())
-        # Links that overlap as modelled, as at a hinge, would fly apart.
-        for point in world.getClosestPoints(uid, uid, 0):
-            world.setCollisionFilterPair(uid, uid, point[3], point[4], 0)
+        for body in mechanism.bodies[1:]:
+            self._set_stops(self.links[body.id])
+
+    def _set_stops(self, link: Link) -> None:
+        """Stop a joint where its link would sink into its parent. Contacts would jam a hinge that rubs."""
+        world, uid, index = self.world, link.uid, link.index
+        joint = world.getJointInfo(uid, index)
+
+        def overlap(position: float) -> float:
+            world.resetJointState(uid, index, position)
+            return -min(
+                (point[8] for point in world.getClosestPoints(uid, uid, 0, index, joint[16])), default=0
+            )
+
+        allowed = overlap(0) + SLACK / 2 * link.span
+        lower, upper = (
+            next((at for at in np.linspace(0, limit, 181) if overlap(at) > allowed), limit)
+            for limit in joint[8:10]
+        )
+        world.resetJointState(uid, index, 0)
+        world.changeDynamics(uid, index, jointLowerLimit=lower, jointUpperLimit=upper)

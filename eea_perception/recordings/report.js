@@ -184,8 +184,8 @@ function drawModel(view, shot, vertical) {
   view.append(svg("text", { x: 6, y: VIEW.height - 6 }, `grid ${length(step)}`));
 }
 
-// Fat parts go over the thin ones that end inside them.
-const nearness = (part, towards) => scalar(part.position, towards) + 2 * Math.min(...part.size);
+// A ball goes over a rod that ends inside it.
+const nearness = (part, towards) => scalar(part.position, towards) + (part.shape === "sphere" ? 2 : 0.5) * Math.min(...part.size);
 
 function drawFootage(shot) {
   const overlay = byId("overlay"), [width, height] = shot.size;
@@ -195,7 +195,7 @@ function drawFootage(shot) {
     svg("polygon", { points, class: `${shot.states[part.object]?.[0] ?? ""} ${part.hidden ? "hidden" : ""}` })));
   overlay.replaceChildren(svg("g", { id: "outlines" }, ...loops),
     svg("path", { id: "queried", d: shot.queried.map((pixel) => `M${pixel}h0`).join("") }));
-  byId("cost").textContent = `${shot.pixels.toLocaleString("en")} pixels read in ${shot.ms} ms`;
+  byId("cost").textContent = `${shot.pixels.toLocaleString("en")} pixels read in ${+shot.ms.toPrecision(2)} ms`;
 }
 
 let shown = null, playing = false;

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..perception import Result
 
 MOST_SHOTS, MOST_EVENT_SHOTS, MOST_SPANS = 72, 24, 400
-_WIDEST, _MOST_QUERIED, _QUALITY = 640, 1200, 60
+_WIDEST, _MOST_QUERIED = 640, 1200
 
 _Point = tuple[float, float]  # height, time
 
@@ -81,6 +81,7 @@ class Album:
         axes, support = level_axes(observation.setting.up, self._heading[1]), observation.setting.support
         if (scale := _WIDEST / max(image.shape[:2])) < 1:
             image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        quality = 60 if scale < 2 else 92  # a small image is shown enlarged
         queried = result.insight.queried[0] if result.insight.queried else np.empty((0, 2))
         owners = {part: thing.id for thing in result.structure.objects for part in thing.parts}
         parts = [
@@ -97,7 +98,7 @@ class Album:
             "frame": observation.frame,
             "time": round(time, 3),
             "size": (camera.width, camera.height),
-            "jpeg": cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, _QUALITY))[1].tobytes(),
+            "jpeg": cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes(),
             "queried": np.rint(queried[:: 1 + len(queried) // _MOST_QUERIED]).astype(int).tolist(),
             "pixels": int(observation.pixels),
             "ms": round(result.ms, 2),

@@ -30,15 +30,18 @@ def simulate(
 def scene_at(out: str | Path, frame: int | None = None, showing: int | None = None) -> Scene:
     """At that frame, or else at the last which shows that object, or any."""
     chosen, last, seen = None, None, set()
-    rested: dict[int, FrameRecord] = {}  # by epoch: the latest frame in which all was at rest
-    floor_record = None
+    # The first frame of the latest rest, since by its last a lift may have begun unnoticed.
+    rested: FrameRecord | None = None
+    floor_record, was_still = None, False
     for last in read_frames(Path(out) / "frames.jsonl"):
         present = {thing.id for thing in last.objects if thing.state != "lost"}
         seen |= present
-        if present and all(thing.state in ("resting", "lost") for thing in last.objects):
-            rested = {last.epoch: last}
+        still = bool(present) and all(thing.state in ("resting", "lost") for thing in last.objects)
+        if still and not (was_still and rested and rested.epoch == last.epoch):
+            rested = last
+        was_still = still
         if last.frame == frame or (frame is None and (present if showing is None else showing in present)):
-            chosen, floor_record = last, rested.get(last.epoch)
+            chosen, floor_record = last, rested if rested and rested.epoch == last.epoch else None
         if last.frame == frame:
             break
     if chosen is None:
