@@ -116,8 +116,9 @@ def test_three_lossy_loops_give_three_like_results_and_nothing_at_the_seams(lift
     with session(target="red") as live:
         robot, markers = Robot(live), live.record(topics.MARKERS)
         for _ in range(3):
-            for pair in lifting:
-                if random.random() < 0.1:
+            for n, pair in enumerate(lifting):
+                # A loss among the first few holds frames back until the skew has been measured.
+                if n > 8 and random.random() < 0.1:
                     robot.driver.send(replace(pair, images=pair.images[:1]))
                 else:
                     robot.show([pair])
@@ -174,7 +175,11 @@ def test_without_tf_our_own_frames_are_not_taken_for_the_robot_s(lifting):
         )
         x, y = lifting[0].cameras[0].project(RED_BALL.position)[0].astype(int)
         assert model[y, x, 2] > 2 * int(model[y, x, 0]) and not model[5, 5].any()
-        assert np.array_equal(overlay[:50], lifting[7].images[0][:50]) and (overlay == 255).all(2).any()
+        assert np.array_equal(overlay[:50], lifting[7].images[0][:50])
+        assert (
+            overlay[y - 60 : y + 60, x - 60 : x + 60]
+            != lifting[7].images[0][y - 60 : y + 60, x - 60 : x + 60]
+        ).any()
 
 
 def test_a_frame_that_the_modeler_refuses_is_dropped_with_the_reason(lifting):

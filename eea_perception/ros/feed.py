@@ -74,9 +74,8 @@ class CameraFeed:
             for eye, topic in enumerate(() if calibrations else infos)
         ]
         self._transforms = [
-            background(topic.name, (topic.type,), partial(self._on_tf, topic.latched), depth=100, **qos)
-            for topic, qos in ((TF_STATIC, {"reliability": "reliable", "latched": True}), (TF, {}))
-            if with_tf
+            background(tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=100, latched=tf.latched)
+            for tf in ((TF_STATIC, TF) if with_tf else ())
         ]
         self._images = [self._listen(topic, settings.reliability) for topic in images]
         self._masks: list[Listener] = []

@@ -51,7 +51,7 @@ class Listener:
         # The name as it was given, since ROS would remap the resolved one a second time.
         self._given = topic
         guess = types[-1] if self.topic.endswith("/compressed") else types[0]
-        self._offer = Offer(topic, guess, reliability == "reliable", bool(latched))
+        self._offer = Offer(topic, guess, reliability == "reliable" or bool(latched), bool(latched))
         self._subscription = self._subscribe()
 
     def drain(self) -> None:
@@ -66,7 +66,7 @@ class Listener:
         if offer != self._offer:
             self.drain()
             self.close()
-            self._offer = offer
+            self._offer, self.heard = offer, time.monotonic()
             self._subscription = self._subscribe()
 
     def close(self) -> None:

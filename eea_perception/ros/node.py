@@ -19,6 +19,7 @@ from ..parameters.loading import load_parameters
 from ..parameters.reference import declarations
 from .conversions import message_type
 from .health import Health
+from .running import live_nodes
 
 TICK = 0.25  # seconds between looks at the graph and the clock
 
@@ -28,6 +29,7 @@ class EeaNode(Node):
 
     def __init__(self, name: str, changeable: Iterable[str] = ()) -> None:
         super().__init__(name, namespace="eea", automatically_declare_parameters_from_overrides=True)
+        live_nodes.add(self)
         self.settings = self._read_parameters(set(changeable))
         self.health = Health(self)
         self._outputs: dict[Topic, Any] = {}
@@ -57,7 +59,9 @@ class EeaNode(Node):
 
     def _read_parameters(self, changeable: set[str]) -> Parameters:
         """Check what ROS was given as `eea track` would, and declare each with the value in force."""
-        given = {name: parameter.value for name, parameter in self.get_parameters_by_prefix("").items()}
+        given: dict[str, Any] = {
+            name: self.get_parameter(name).value for name in self.get_parameters_by_prefix("")
+        }
         file = given.pop("params", "")
         settings = load_parameters(file, {name: value for name, value in given.items() if value is not None})
         for name, declared in declarations().items():

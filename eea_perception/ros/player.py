@@ -89,7 +89,7 @@ class Player(EeaNode):
         self._camera.publish(pair, header)
 
     def _await_answer(self, stamp: float) -> Iterator[float]:
-        """A busy modeler reports nothing. One that has reported thrice and not answered has dropped the frame."""
+        """A busy modeler reports nothing, so one that reports again and again has dropped the frame."""
         reports = self._reports["modeler"]
         while self._modelled is None or abs(self._modelled - stamp) > 1e-6:
             if self._reports["modeler"] >= reports + 3:

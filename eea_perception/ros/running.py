@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from ..errors import InputError
 from .environment import BAD_INPUT, use_dds_profile
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from .node import EeaNode
 
 GRACE = 1.0  # seconds that work in hand gets to finish after a signal
+live_nodes: WeakSet[EeaNode] = WeakSet()  # each adds itself, so that one still being made is ended too
 
 
 def missing_package() -> str | None:
@@ -38,12 +40,11 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
     if missing := missing_package():
         sys.exit(f"{missing} cannot be imported: source ROS 2 first, or use `eea track`, which needs no ROS")
     use_dds_profile()
-    nodes: list[EeaNode] = []
     outcome: Future[None] = Future()
 
     def work() -> None:
         try:
-            _spin(make_nodes, nodes, signals)
+            _spin(make_nodes, signals)
             outcome.set_result(None)
         except BaseException as error:
             outcome.set_exception(error)
@@ -52,14 +53,14 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
     while not signals and not outcome.done():
         wait([outcome], 0.1)
     if not wait([outcome], GRACE).done:
-        _abandon(nodes)
+        _abandon()
     if isinstance(error := outcome.exception(), InputError):
         logging.getLogger("eea_perception").error("%s", error)
         sys.exit(BAD_INPUT)
     outcome.result()
 
 
-def _spin(make_nodes: Callable[[], Sequence[EeaNode]], nodes: list[EeaNode], signals: list[int]) -> None:
+def _spin(make_nodes: Callable[[], Sequence[EeaNode]], signals: list[int]) -> None:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -73,7 +74,7 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], nodes: list[EeaNode], sig
         raise InputError(f"ROS refused the arguments: {' '.join(str(error).split())}") from error
     executor = SingleThreadedExecutor()
     try:
-        nodes += make_nodes()
+        nodes = make_nodes()
         for node in nodes:
             executor.add_node(node)
         for seconds in nodes[0].script():
@@ -82,15 +83,15 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], nodes: list[EeaNode], sig
             executor.spin_once(timeout_sec=seconds)
     finally:
         executor.shutdown()
-        for node in nodes:
+        for node in live_nodes:
             node.destroy_node()
         rclpy.shutdown()
 
 
-def _abandon(nodes: Sequence[EeaNode]) -> None:
+def _abandon() -> None:
     """Leave in the middle of a long computation, but tell the other nodes and free the shared memory."""
     try:
-        for node in nodes:
+        for node in live_nodes:
             node.destroy_node()
     finally:
         sys.stdout.flush()
