@@ -170,9 +170,8 @@ def test_without_tf_our_own_frames_are_not_taken_for_the_robot_s(lifting):
             len({(scene["frame_id"], scene["epoch"]) for scene in scenes}) == 1
             and scenes[0]["frame_id"] == "optical"
         )
-        overlay, model = (
-            np.reshape(live.until(lambda some=some: some)[-1].data, (480, 640, 3)) for some in pictures
-        )
+        live.until(lambda: len(pictures[0]) == 8 and pictures[1])
+        overlay, model = (np.reshape(some[-1].data, (480, 640, 3)) for some in pictures)
         x, y = lifting[0].cameras[0].project(RED_BALL.position)[0].astype(int)
         assert model[y, x, 2] > 2 * int(model[y, x, 0]) and not model[5, 5].any()
         assert np.array_equal(overlay[:50], lifting[7].images[0][:50])

@@ -4,7 +4,7 @@ import json
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from live_tools import session
@@ -54,7 +54,9 @@ def processes(folder):
         for process in started:
             process.terminate()
         for process in started:
-            process.wait(20)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            process.kill()
             print(process.log.read_text())
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import faulthandler
 import logging
 import os
 import signal
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .node import EeaNode
 
 GRACE = 1.0  # seconds that work in hand gets to finish after a signal
+FROZEN = 30.0  # seconds
 live_nodes: WeakSet[EeaNode] = WeakSet()  # each adds itself, so that one still being made is ended too
 
 
@@ -51,7 +53,11 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
 
     threading.Thread(target=work, daemon=True).start()
     while not signals and not outcome.done():
-        wait([outcome], 0.1)
+        # Fast DDS can block for good, with the interpreter lock held, on shared memory that a killed process
+        # left locked. This timer needs no lock, and ends the process so that launch can start it again.
+        faulthandler.dump_traceback_later(FROZEN, exit=True)
+        wait([outcome], 0.25)
+    faulthandler.cancel_dump_traceback_later()
     if not wait([outcome], GRACE).done:
         _abandon()
     if isinstance(error := outcome.exception(), InputError):

@@ -1,0 +1,151 @@
+"""The nodes behind a 30 Hz camera, over DDS: pairs processed, latency, CPU and memory.
+
+python benchmarks/live.py [--seconds N] [--case NAME]...
+
+`--seconds 1200` is the endurance run. Latency is from just before the left image is published to the arrival
+of its markers in this process, which shares the machine with the nodes.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+import numpy as np
+import psutil
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from std_msgs.msg import Header, String
+from visualization_msgs.msg import MarkerArray
+
+from eea_perception.camera.rig import StereoPair, pinhole_rig
+from eea_perception.experiments.filming import Studio
+from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved
+from eea_perception.messages import topics, wire
+from eea_perception.ros.camera_publisher import CameraPublisher
+from eea_perception.ros.conversions import nanoseconds_of, time_message
+from eea_perception.ros.environment import THREE_NODES, local_environment, node_command
+from eea_perception.ros.node import EeaNode
+
+FPS, FILMED = 30, 60  # the frames are played forwards and backwards: a lift and a place every 4 s
+CYCLE = 2 * FILMED
+CASES = {
+    "pipeline_480": (640, 480, ("pipeline",)),
+    "pipeline_720": (1280, 720, ("pipeline",)),
+    "separate_480": (640, 480, THREE_NODES),
+}
+
+
+def footage(width: int, height: int) -> list[StereoPair]:
+    studio, held = (
+        Studio(pinhole_rig(width, height, 1.25 * height, 0.12)),
+        dumbbell() + gripper((0, 0, 0.035)),
+    )
+    heights = (float(eased(n / FPS, (0.7, 1.6), (0, 0.1))) for n in range(FILMED))
+    pairs = [studio.film(0, moved(held if n > 9 else held[:3], (0, 0, z))) for n, z in enumerate(heights)]
+    return pairs + pairs[::-1]
+
+
+class Camera:
+    """Publishes raw colour images, camera_info and TF as a driver would, and listens for the results."""
+
+    def __init__(self, pairs: list[StereoPair]) -> None:
+        self.node, self._pairs, self.frames = EeaNode("camera"), pairs, 0
+        self.sent: dict[int, float] = {}
+        self.latencies: list[float] = []
+        self.events: Counter[str] = Counter()
+        self._publisher = CameraPublisher(self.node, "/stereo")
+        self.node.advertise([topics.TF])
+        self.node.create_subscription(MarkerArray, topics.MARKERS.name, self._on_markers, 10)
+        self.node.create_subscription(String, topics.EVENTS.name, self._on_event, 100)
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+
+    def run(self, frames: int) -> None:
+        start = time.monotonic()
+        for n in range(frames):
+            self._publish()
+            while (left := start + (n + 1) / FPS - time.monotonic()) > 0:
+                self._executor.spin_once(timeout_sec=left)
+
+    def wait(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while time.monotonic() < end:
+            self._executor.spin_once(timeout_sec=0.01)
+
+    def _publish(self) -> None:
+        pair, stamp = self._pairs[self.frames % len(self._pairs)], 1000 + self.frames / FPS
+        header, self.frames = Header(stamp=time_message(stamp), frame_id="optical"), self.frames + 1
+        self.node.send(topics.TF, wire.transforms({"optical": pair.pose}, stamp, "world"))
+        self.sent[nanoseconds_of(header)] = time.monotonic()
+        self._publisher.publish(pair, header)
+
+    def _on_markers(self, array: Any) -> None:
+        if array.markers and (sent := self.sent.pop(nanoseconds_of(array.markers[0].header), None)):
+            self.latencies.append(time.monotonic() - sent)
+
+    def _on_event(self, message: Any) -> None:
+        self.events[json.loads(message.data)["type"]] += 1
+
+
+@contextmanager
+def running(executables: tuple[str, ...]) -> Iterator[list[psutil.Popen]]:
+    commands = (node_command(name, target="red") for name in executables)
+    nodes = [psutil.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        yield nodes
+    finally:
+        for node in nodes:
+            node.terminate()
+            node.wait()
+
+
+def measure(case: str, seconds: float) -> str:
+    width, height, executables = CASES[case]
+    camera, cycles = Camera(footage(width, height)), max(round(seconds * FPS / CYCLE), 1)
+    with running(executables) as nodes:
+        while not camera.node.count_publishers(topics.MODEL.name):
+            if any(node.poll() is not None for node in nodes):
+                raise click.ClickException("a node did not start: `make demo` shows why")
+            camera.wait(0.2)
+        camera.wait(1.5)
+        camera.run(CYCLE)
+        camera.wait(0.3)
+        camera.latencies.clear()
+        camera.events.clear()
+        start, cpu, memory = time.monotonic(), sum(sum(node.cpu_times()[:2]) for node in nodes), []
+        for _ in range(cycles):
+            camera.run(CYCLE)
+            memory.append(max(node.memory_info().rss for node in nodes) / 1e6)
+        cores = (sum(sum(node.cpu_times()[:2]) for node in nodes) - cpu) / (time.monotonic() - start)
+        camera.wait(0.3)
+    camera.node.destroy_node()
+    median, slow = 1e3 * np.percentile(camera.latencies, (50, 99))
+    processed = len(camera.latencies) / (cycles * CYCLE)
+    megabytes = " / ".join(f"{memory[n]:.0f}" for n in (0, cycles // 2, -1))
+    lifts = f"{camera.events['lift']} of {cycles}"
+    return f"| {case} | {processed:.1%} | {median:.1f} | {slow:.1f} | {cores:.2f} | {megabytes} | {lifts} |"
+
+
+@click.command(help=__doc__)
+@click.option("--seconds", default=20.0, show_default=True, help="Of each case.")
+@click.option("--case", "cases", type=click.Choice(list(CASES)), multiple=True, help="Default: all.")
+def main(seconds: float, cases: tuple[str, ...]) -> None:
+    os.environ.update(local_environment())
+    rclpy.init(args=[])
+    print("| Case | Processed | Median ms | 99% ms | Cores | Most MB: start / middle / end | Lifts |")
+    print("|---|---|---|---|---|---|---|")
+    for case in cases or CASES:
+        print(measure(case, seconds), flush=True)
+    rclpy.shutdown()
+
+
+if __name__ == "__main__":
+    main()
