@@ -106,7 +106,7 @@ class _Thing:
         if not (drawn & seen).any():
             return None
         fit, visible = float((drawn & seen).sum() / (drawn | seen).sum()), float(seen[drawn].mean())
-        shift, covariance = self.course.update(models, [view.camera for view in views], fit)
+        shift, covariance = self.course.update(self.committee, [view.camera for view in views], fit)
         self.committee.arena = replace(self.first_arena, centre=self.first_arena.centre + shift)
         colour = _mean_colour(views[0], training[0].pixels[training[0].object])
         rivals = [parts_of(model) for n, model in enumerate(models) if n != self.leader]

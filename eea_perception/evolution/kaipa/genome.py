@@ -104,6 +104,7 @@ def mutate(genomes: Array, ranges: Array, uniform: Array, normal: Array) -> Arra
             if gene == SHAPE:
                 change_shape(genome, math.floor(3 * uniform[model, 2, n]) * 1.0)
             else:
-                value = genome[gene] + ranges[2, gene] * normal[model, n]
-                genome[gene] = min(max(value, ranges[0, gene]), ranges[1, gene])
+                genome[gene] += ranges[2, gene] * normal[model, n]
+            for gene in range(LENGTH):
+                genome[gene] = min(max(genome[gene], ranges[0, gene]), ranges[1, gene])
     return children

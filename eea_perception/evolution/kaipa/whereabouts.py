@@ -11,8 +11,8 @@ import numpy as np
 from ...camera.rig import Camera
 from ...rendering.miss import miss_at
 from ...scene.geometry import Array, Plane, unit
-from .committee import View
-from .genome import Arena
+from .committee import Committee, View
+from .genome import Arena, express
 
 _GLANCE = 1200  # pixels of each eye
 _FINE = 20_000  # rays that measure a model's outline
@@ -39,21 +39,26 @@ class Course:
     """How far the middle of a committee's outlines has moved, with the covariance of that."""
 
     def __init__(self, start: Array) -> None:
-        self.start, self.frames = start, 0
-        self.origins, self.scatter, self.size = np.zeros(3), np.zeros((3, 3)), 0.0
+        self.origin, self.frames = start, 0
+        self.scatter, self.size = np.zeros((3, 3)), 0.0
 
-    def update(self, models: Array, cameras: Sequence[Camera], fit: float) -> tuple[Array, Array]:
-        blots = [[_blot_of(model, camera) for camera in cameras] for model in models]
-        area, radius = np.mean([[(blot.area, blot.radius) for blot in eyes] for eyes in blots], axis=(0, 1))
+    def update(self, committee: Committee, cameras: Sequence[Camera], fit: float) -> tuple[Array, Array]:
+        """A model that is stuck flails about, so each counts by the inverse square of its wrong pixels."""
+        weights = (committee.errors + 0.1 * committee.errors.mean() + 1e-9) ** -4
+        weights /= weights.sum()
+        blots = [[_blot_of(model, camera) for camera in cameras] for model in express(committee.genomes)]
+        area, radius = weights @ np.mean([[(b.area, b.radius) for b in eyes] for eyes in blots], axis=1)
         # One camera knows the range only from the apparent size.
-        guess = math.sqrt(self.size / area) if self.frames else math.dist(self.start, cameras[0].centre)
+        guess = math.sqrt(self.size / area) if self.frames else math.dist(self.origin, cameras[0].centre)
         points = np.array([triangulate(cameras, np.array([b.middle for b in eyes]), guess) for eyes in blots])
-        sight = points.mean(0) - np.mean([camera.centre for camera in cameras], axis=0)
+        point = weights @ points
+        sight = point - np.mean([camera.centre for camera in cameras], axis=0)
         if not self.frames:
-            self.origins, self.size = points, area * (sight @ sight)
+            self.origin, self.size = point, area * (sight @ sight)
         self.frames += 1
-        shifts = points - self.origins
-        self.scatter += (np.cov(shifts.T) / (2 * len(models)) - self.scatter) / min(self.frames, _MEMORY)
+        pulls = weights[:, None] * (points - point)
+        scatter = pulls.T @ pulls * len(points) / (len(points) - 1)
+        self.scatter += (scatter - self.scatter) / min(self.frames, _MEMORY)
         covered = max(abs(area * (sight @ sight) / self.size - 1) - _USUAL_SWELL, 0)
         angle = math.hypot(
             _LEAST_ERROR / cameras[0].focal,
@@ -62,7 +67,7 @@ class Course:
         )
         parallax = math.dist(cameras[0].centre, cameras[-1].centre) / math.hypot(*sight) or radius
         spread = (sight @ sight) * np.eye(3) + 2 * np.outer(sight, sight) / parallax**2
-        return shifts.mean(0), self.scatter + angle**2 * spread
+        return point - self.origin, self.scatter + angle**2 * spread
 
 
 def _blot_of(model: Array, camera: Camera) -> Blot:
