@@ -28,6 +28,7 @@ if ! install --only-binary pybullet pybullet 2>/dev/null; then
 fi
 
 if [ -n "${ROS_DISTRO:-}" ]; then
+  install --upgrade pip # an old one would put `eea` where colcon does, and not in bin
   install --requirement requirements.txt "coverage>=7.6.1" # numba cannot be imported beside an older one
   install --no-deps --editable .
 else

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rosbags.typesys import Stores, get_typestore
 
-from ..camera.rig import Camera
 from ..scene.geometry import Array, quaternion_of
 from .markers import Marker
+
+if TYPE_CHECKING:
+    from ..camera.rig import Camera  # it imports numba, which motion inference can do without
 
 MARKERS = "visualization_msgs/msg/MarkerArray"
 TRANSFORMS = "tf2_msgs/msg/TFMessage"
