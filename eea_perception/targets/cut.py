@@ -74,18 +74,22 @@ def _alternate(image: Array, prior: Array, mask: Array, rounds: int) -> Array:
     stiffness = _stiffness(image)
     inside = mask.astype(np.float32)
     flows = np.zeros((2, mask.shape[0] + 1, mask.shape[1] + 1), np.float32)
-    shadow = _shadow(image, mask)
+    shadow, outside = _shadow(image, mask), prior < -5 * SURE
     prior = prior - np.float32(0.5 * SURE) * shadow
     for _ in range(rounds):
         # Neither side learns from the rim, where a mistake would vouch for itself.
         rim = 1 + round(0.025 * math.sqrt(np.count_nonzero(mask)))
-        ours, theirs = (
-            _share(fine, side, FINE) + 0.03 * _share(coarse, side, COARSE) + 1e-6
-            for side in (shrunk(mask, rim) & ~shadow, ~grown(mask, rim))
-        )
+        ours = _likeness(fine, coarse, shrunk(mask, rim) & ~shadow)
+        # What has just been cut away is not yet proof of the background.
+        theirs = _likeness(fine, coarse, ~grown(mask, rim), np.where(outside, 1, 0.3))
         _relax(inside, flows[0], flows[1], np.log(ours / theirs).clip(-SURE, SURE) + prior, stiffness, STEPS)
         mask = inside > 0.5
     return mask
+
+
+def _likeness(fine: Array, coarse: Array, side: Array, weights: Array | None = None) -> Array:
+    """Coarse cells give a rare colour to the side that has colours near it."""
+    return _share(fine, side, FINE, weights) + 0.03 * _share(coarse, side, COARSE, weights) + 1e-6
 
 
 def _shadow(image: Array, likely: Array) -> Array:

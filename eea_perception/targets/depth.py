@@ -15,6 +15,7 @@ from ..scene.geometry import Array, Plane, make_pose, transform, unit
 AREA = 288 * 216  # pixels in each small view
 DISPARITIES = 96
 MATCHING_ERROR = 0.7  # small pixels of disparity
+FATTENING = 3  # small pixels that the matcher adds round near things
 CONTRAST = 6.0  # of detail, as the matcher sees it
 
 
@@ -116,10 +117,21 @@ class Depth:
 
     def points_at(self, camera: Camera, pixels: Array) -> Array:
         """Points (n, 3), or NaN, at raw pixels (n, 2) of the left camera."""
+        x, y, seen = self._small(camera, pixels)
+        return np.where(seen[:, None], self.points[y, x], np.nan)
+
+    def mask_at(self, camera: Camera, pixels: Array) -> Array:
+        """The small pixels that these raw ones fall in."""
+        x, y, seen = self._small(camera, pixels)
+        mask = np.zeros(self.disparity.shape, bool)
+        mask[y[seen], x[seen]] = True
+        return mask
+
+    def _small(self, camera: Camera, pixels: Array) -> tuple[Array, Array, Array]:
         small = np.nan_to_num(self.camera.project(camera.centre + camera.rays(pixels)), nan=-1)
         x, y = np.rint(small).astype(int).T
         held_x, held_y = x.clip(0, self.camera.width - 1), y.clip(0, self.camera.height - 1)
-        return np.where(((x == held_x) & (y == held_y))[:, None], self.points[held_y, held_x], np.nan)
+        return held_x, held_y, (x == held_x) & (y == held_y)
 
 
 @lru_cache(maxsize=1)

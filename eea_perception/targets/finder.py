@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from weakref import WeakSet
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from .masked import masked_sightings
 from .masks import painted, union_of
 from .specs import Spec, colour_target, read_spec
 from .survey import Survey
-from .target import EVEN, Sighting, odds_of
+from .target import EVEN, Sighting, Target, odds_of
 from .thing import Thing, thing_in_rectangle
 
 PATIENCE = 60  # frames for something to move in, where nothing stands out
@@ -31,11 +32,12 @@ class Finder:
     def __init__(self, specs: Sequence[str], workspace: Sequence[float] = ()) -> None:
         self.specs = [read_spec(text) for text in dict.fromkeys(specs)]
         self.named = [colour_target(spec.text, colour) for spec in self.specs for colour in spec.colours]
-        self.pixels = 0  # read by the last look
+        self.pixels = 0  # read for the last frame, by `look` and by what it has learnt
         self._workspace = _corners(workspace)
         self._boxes = [spec for spec in self.specs if spec.kind == "box"]
         self._mask = self._only("mask")
         self._everything = self._only("auto", "scene")
+        self._learnt: WeakSet[Target] = WeakSet()
         self._mask_grid: Grid | None = None
         self._grid: Grid | None = None
         self._watch: Watch | None = None
@@ -65,12 +67,13 @@ class Finder:
 
     def look(self, pair: StereoPair, setting: Setting, claimed: Claimed) -> list[Sighting]:
         """The things that are learnt from this frame."""
-        self.pixels = 0
+        self.pixels = sum(target.pixels for target in self._learnt)
         found = self._boxed(pair, setting) if self._boxes else []
         if self._mask:
             found += self._masked(self._mask, pair, setting, claimed)
         if self._everything and self._should_survey(pair, claimed):
             found += self._survey(self._everything, pair, setting, _taken(pair, claimed, found))
+        self._learnt.update(sighting.target for sighting in found)
         return found
 
     def _only(self, *kinds: str) -> Spec | None:
@@ -88,7 +91,7 @@ class Finder:
         self._read_all(pair)
         sightings = []
         for spec in self._boxes:
-            thing = thing_in_rectangle(pair, spec.rectangle, setting.support)
+            thing = thing_in_rectangle(pair, spec.rectangle, setting)
             if not thing.stands_out:
                 raise InputError(
                     f"nothing in target {spec.text!r} differs from its surroundings: "
@@ -108,7 +111,7 @@ class Finder:
                 return []
         self._read_all(pair)
         self._mask_grid = grid or Grid(pair.masks[0].shape)
-        sightings = masked_sightings(spec.text, pair, setting.support, _taken(pair, claimed, []))
+        sightings = masked_sightings(spec.text, pair, setting, _taken(pair, claimed, []))
         self._mask_grid.looked(bool(sightings))
         return sightings
 

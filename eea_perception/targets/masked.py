@@ -9,16 +9,16 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane
+from ..scene.geometry import Array
+from ..scene.observation import Setting
 from .appearance import Learnt
 from .masks import islands, share_in, union_of
 from .matching import match
-from .target import LEVELS, Sighting
+from .target import BY_LEVEL, Sighting
 from .thing import Thing
 
 LEAST_AREA = 16  # pixels
 MOST_THINGS = 16
-BY_LEVEL = np.broadcast_to(np.linspace(0, 255, LEVELS).astype(np.uint8), (LEVELS,) * 3).copy()
 
 
 class Masked(Learnt):
@@ -37,17 +37,17 @@ class Masked(Learnt):
             super().adapt(eye, inside, outside)
 
 
-def masked_sightings(spec: str, pair: StereoPair, support: Plane | None, taken: Array) -> list[Sighting]:
+def masked_sightings(spec: str, pair: StereoPair, setting: Setting, taken: Array) -> list[Sighting]:
     """One for each separate patch of the left mask that is not tracked already."""
     sightings = []
     for patch in islands(pair.masks[0] > 0, LEAST_AREA, MOST_THINGS):
         if share_in(patch, taken) < 0.2:
-            thing = Thing(pair, patch, support)
+            thing = Thing(pair, patch, setting)
+            masks: tuple[Array, ...]
             if len(pair.masks) == 2:
                 tables, masks = [thing.table, thing.table.copy()], (patch, _partner(pair, patch))
             else:
-                learnt = thing.sighting(spec)
-                tables, masks = learnt.target.tables, learnt.masks
+                tables, masks = thing.tables, thing.masks
             sightings.append(Sighting(Masked(spec, tables, len(pair.masks)), masks))
     return sightings
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from .depth import depth_of
-from .masks import bounds_of, outlines_of, painted, pixels_of, ring_of
+from .masks import bounds_of, outlines_of, painted, pixels_of, ring_of, share_in, shrunk
 from .target import odds_of
 
 SAMPLES = 200  # on the thing, and as many around it
@@ -46,6 +46,24 @@ class Match:
         right, outlines = self.pair.cameras[1], outlines_of(self.mask)
         seen = [right.project(self.points(outline, farther)) for outline in outlines for farther in depths]
         return painted((right.height, right.width), seen)
+
+    def right_mask_by_depth(self) -> Array | None:
+        """The outline carried at the depths measured just inside it; None for a plain thing."""
+        depth, (left, right) = depth_of(self.pair), self.pair.cameras
+        inner = shrunk(depth.mask_at(left, pixels_of(self.mask, 40000)), 2)
+        if inner.sum() < 400 or share_in(inner, depth.textured) < 0.7:
+            return None
+        points = depth.points[inner & depth.textured]
+        points = points[:: 1 + len(points) // 1500]
+        places, depths = left.project(points), (points - left.centre) @ self.pair.pose[:3, 2]
+        carried = []
+        for outline in outlines_of(self.mask):
+            corners = outline[:: 1 + len(outline) // 200, 0]
+            nearest = np.argpartition(np.square(corners[:, None] - places).sum(axis=2), 15, axis=1)[:, :15]
+            beside = np.median(depths[nearest], axis=1)
+            carried.append(right.project(left.centre + beside[:, None] * _unit_depth(self.pair, corners)))
+        mask = painted((right.height, right.width), carried)
+        return mask if mask.any() else None
 
     def right_extent(self) -> Array:
         """Where the right view may show the thing, which is not flat and so differs along the baseline."""

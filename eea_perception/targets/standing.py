@@ -8,7 +8,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane
 from .backdrop import Backdrop
-from .depth import depth_of
+from .depth import FATTENING, depth_of
 from .masks import (
     bounds_of,
     filled,
@@ -28,7 +28,6 @@ from .matching import Match
 from .thing import Thing
 
 TALLEST, WIDEST = 0.5, 0.7  # metres; anything larger is a robot, a person or furniture
-FATTENING = 3  # small pixels that dense stereo adds round near things
 
 
 class Surface:

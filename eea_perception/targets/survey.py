@@ -14,6 +14,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from ..scene.observation import Setting
 from .backdrop import Backdrop, movers
+from .depth import FATTENING
 from .masks import (
     filled,
     grown,
@@ -27,7 +28,7 @@ from .masks import (
     union_of,
 )
 from .regions import Piece, differences, is_vivid, joined_faces, regions_of
-from .standing import FATTENING, Surface
+from .standing import Surface
 from .surface import find_surfaces
 from .thing import Thing, thing_within
 
@@ -42,7 +43,7 @@ class Survey:
 
     def __init__(self, pair: StereoPair, setting: Setting, taken: Array, prints: bool) -> None:
         """`taken` covers raw pixels known already. With `prints`, a piece within another is its label."""
-        self.pair, self.support, self.prints = pair, setting.support, prints
+        self.pair, self.setting, self.prints = pair, setting, prints
         self.regions = regions_of(pair.images[0])
         self.taken = self.regions.small_mask(taken)
         self._sought = np.ones_like(self.taken)
@@ -178,7 +179,7 @@ class Survey:
     def _exactly(self, mask: Array) -> Thing:
         image = self.pair.images[0]
         raw = self.regions.raw_mask(mask, image.shape)
-        return Thing(self.pair, snapped(image, raw, self.regions.shrink + 1), self.support)
+        return Thing(self.pair, snapped(image, raw, self.regions.shrink + 1), self.setting)
 
     def _cut(self, lump: Array) -> Thing:
         """Depth misses a thing's foot and sides, so regions that lie close by start as part of it."""
@@ -187,4 +188,4 @@ class Survey:
         allowed, likely = (
             regions.raw_mask(mask, self.pair.images[0].shape) for mask in (near, lump | close[regions.labels])
         )
-        return thing_within(self.pair, allowed, likely, self.support)
+        return thing_within(self.pair, allowed, likely, self.setting)

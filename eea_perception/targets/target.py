@@ -13,6 +13,8 @@ from ..scene.geometry import Array
 LEVELS = 64  # of each channel in a table
 SHIFT = 2  # from eight bits to those levels
 EVEN = 128  # the odds at which a colour is as likely to be the object's as not
+# The table that reads a mask, given as a grey image.
+BY_LEVEL = np.broadcast_to(np.linspace(0, 255, LEVELS).astype(np.uint8), (LEVELS,) * 3).copy()
 
 
 def odds_of(table: Array, colours: Array) -> Array:
@@ -28,6 +30,7 @@ class Target:
         self.spec = spec
         self.tables = list(tables)  # for each eye, (LEVELS,) * 3 by blue, green, red
         self.single = single  # it was learnt from one thing, so others that look like it do not count
+        self.pixels = 0  # that the last `views` read
 
     def views(self, pair: StereoPair) -> list[tuple[Array, Array]]:
         """For each eye, the image to read and the table to read it by."""
@@ -43,3 +46,4 @@ class Sighting:
 
     target: Target
     masks: tuple[Array, ...]  # for each eye, bool (height, width); may be empty of pixels in the right eye
+    hidden: tuple[Array, ...] = ()  # if any, likewise: where something nearer may cover its outline

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane
+from ..scene.observation import Setting
 from .appearance import Learnt, learn_table
 from .cut import Hints, cut_out
 from .depth import depth_of
@@ -20,17 +21,21 @@ from .masks import (
     on_border,
     pixels_of,
     ring_of,
+    share_in,
     shrunk,
     snapped,
     union_of,
     window_of,
 )
 from .matching import Match, match
+from .occluders import occluders
+from .printed import Pattern, Printed
 from .specs import Rectangle
 from .target import EVEN, Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
 DEPTH_ODDS = 2.0
+CONFUSING = 0.08
 CLEAR_RISE = 5.0  # errors of height: depth cannot outline anything lower
 
 
@@ -40,7 +45,7 @@ class Thing:
 
     pair: StereoPair
     mask: Array
-    support: Plane | None
+    setting: Setting
 
     @cached_property
     def table(self) -> Array:
@@ -60,18 +65,40 @@ class Thing:
         return bool(on - around > 8)
 
     def sighting(self, spec: str) -> Sighting:
-        """An eye that does not see the thing borrows the left one's table."""
-        if not self.pair.rig.metric:
-            return Sighting(Learnt(spec, [self.table]), (self.mask,))
-        right = self._right_mask()
-        table = learn_table(self.pair.images[1], right) if right.any() else self.table.copy()
-        return Sighting(Learnt(spec, [self.table, table]), (self.mask, right))
+        hidden = occluders(self.match, self.setting.up) if self.match else ()
+        if self._is_confusing and all(mask.any() for mask in self.masks):
+            patterns = [Pattern(*view) for view in zip(self.pair.images, self.masks, strict=True)]
+            if all(pattern.is_rich for pattern in patterns):
+                return Sighting(Printed(spec, self.tables, patterns), self.masks, hidden)
+        return Sighting(Learnt(spec, self.tables), self.masks, hidden)
+
+    @cached_property
+    def masks(self) -> tuple[Array, ...]:
+        return (self.mask, self._right_mask()) if self.pair.rig.metric else (self.mask,)
+
+    @cached_property
+    def tables(self) -> list[Array]:
+        """An eye that does not see the thing borrows the left one's."""
+        others = zip(self.pair.images[1:], self.masks[1:], strict=True)
+        return [
+            self.table,
+            *(learn_table(image, mask) if mask.any() else self.table.copy() for image, mask in others),
+        ]
+
+    @cached_property
+    def _is_confusing(self) -> bool:
+        """Whether colours alone get much of it, or of its surroundings, wrong."""
+        window = window_of(self.mask, round(0.5 * math.sqrt(np.count_nonzero(self.mask))))
+        mask, alike = self.mask[window], odds_of(self.table, self.pair.images[0][window]) > EVEN
+        return share_in(shrunk(mask, 2), ~alike) + share_in(~grown(mask, 2), alike) > CONFUSING
 
     def _right_mask(self) -> Array:
         found, image = self.match, self.pair.images[1]
         if found is None or not (likely := found.right_mask()).any():
             return np.zeros(image.shape[:2], bool)
-        hints = _depth_hints(self.pair, self.mask, self.support, 1)
+        hints = _depth_hints(self.pair, self.mask, self.setting.support, 1)
+        if self._is_confusing and (carried := found.right_mask_by_depth()) is not None:
+            return cut_out(image, carried | ring_of(carried, 0, SLACK), carried, hints, self.mask)
         mask = cut_out(image, found.right_extent(), likely, hints, self.mask)
         return self._completed(image, mask) if mask.any() else mask
 
@@ -80,7 +107,7 @@ class Thing:
         area = np.count_nonzero(self.mask)
         ours, theirs = (window_of(side, round(0.6 * math.sqrt(area))) for side in (self.mask, mask))
         alike = odds_of(self.table, self.pair.images[0][ours]) > EVEN
-        if np.count_nonzero(shrunk(alike, 1) & ~self.mask[ours]) > 0.02 * area:
+        if np.count_nonzero(shrunk(alike, 1) & ~self.mask[ours]) > 0.01 * area:
             return mask
         alike = odds_of(self.table, image[theirs]) > EVEN
         beyond = grown(shrunk(alike & ~mask[theirs], 2), 2)
@@ -93,17 +120,17 @@ class Thing:
         return snapped(image, mask)
 
 
-def thing_within(pair: StereoPair, allowed: Array, likely: Array, support: Plane | None) -> Thing:
-    hints = _depth_hints(pair, likely, support, 0)
-    return Thing(pair, cut_out(pair.images[0], allowed, likely, hints), support)
+def thing_within(pair: StereoPair, allowed: Array, likely: Array, setting: Setting) -> Thing:
+    hints = _depth_hints(pair, likely, setting.support, 0)
+    return Thing(pair, cut_out(pair.images[0], allowed, likely, hints), setting)
 
 
-def thing_in_rectangle(pair: StereoPair, rectangle: Rectangle, support: Plane | None) -> Thing:
+def thing_in_rectangle(pair: StereoPair, rectangle: Rectangle, setting: Setting) -> Thing:
     x, y, width, height = rectangle
     rows, columns = np.ogrid[: pair.images[0].shape[0], : pair.images[0].shape[1]]
     across, down = np.abs(columns - x - (width - 1) / 2), np.abs(rows - y - (height - 1) / 2)
     allowed = (across < width / 2 + SLACK) & (down < height / 2 + SLACK)
-    return thing_within(pair, allowed, (across < 0.46 * width) & (down < 0.46 * height), support)
+    return thing_within(pair, allowed, (across < 0.46 * width) & (down < 0.46 * height), setting)
 
 
 def _is_on_open_ground(pair: StereoPair, likely: Array, support: Plane) -> bool:

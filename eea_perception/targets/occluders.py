@@ -1,0 +1,43 @@
+"""What stands in front of a thing, so that their common edge is not taken for the thing's outline."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..scene.geometry import Array
+from .depth import FATTENING, depth_of
+from .masks import grown, islands, pixels_of, resized, shrunk, union_of
+from .matching import Match
+
+
+def occluders(found: Match, up: Array) -> tuple[Array, ...]:
+    """For each eye, the raw pixels on nearer things or just beside them."""
+    pair, depth = found.pair, depth_of(found.pair)
+    on = depth.points_at(pair.cameras[0], pixels_of(found.mask, 400))
+    on = on[np.isfinite(on[:, 0])]
+    if len(on) < 50:
+        return ()
+    own = depth.mask_at(pair.cameras[0], pixels_of(found.mask, 20000))
+    ahead = (depth.points - depth.camera.centre) @ pair.pose[:3, 2] < found.depth - 0.1 * found.size
+    # Whatever it stands on is nearer too, but hides nothing.
+    higher = depth.points @ up > np.percentile(on @ up, 5) + 0.1 * found.size
+    nearer = shrunk(ahead & higher & ~grown(own, FATTENING), 2)
+    for _ in range(round(0.2 * np.sqrt(own.sum()))):  # down to their feet
+        nearer[1:] |= nearer[:-1] & ahead[1:] & ~own[1:]
+    measured = [patch for patch in islands(nearer, 30) if depth.textured[patch].mean() > 0.4]
+    points = depth.points[union_of(measured, own.shape)]
+    if not len(points):
+        return ()
+    scale = depth.camera.focal / pair.cameras[0].focal
+    masks = []
+    for camera in pair.cameras:
+        small = np.zeros((round(camera.height * scale), round(camera.width * scale)), bool)
+        x, y = (
+            np.nan_to_num(camera.project(points) * scale)
+            .astype(int)
+            .clip(0, np.array(small.shape[::-1]) - 1)
+            .T
+        )
+        small[y, x] = True
+        masks.append(resized(grown(small, FATTENING + 5), (camera.height, camera.width)))
+    return tuple(masks)
