@@ -47,3 +47,4 @@ class Sighting:
     target: Target
     masks: tuple[Array, ...]  # for each eye, bool (height, width); may be empty of pixels in the right eye
     hidden: tuple[Array, ...] = ()  # if any, likewise: where something nearer may cover its outline
+    error: float = 0.0  # pixels by which the masks may be off, where that is more than rounding

@@ -35,7 +35,8 @@ from .target import EVEN, Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
 DEPTH_ODDS = 2.0
-CONFUSING = 0.08
+PRINTED_ERROR = 2.5  # pixels
+CONFUSING = 0.08  # share of the thing, and of its surroundings, that colours get wrong
 CLEAR_RISE = 5.0  # errors of height: depth cannot outline anything lower
 
 
@@ -69,7 +70,7 @@ class Thing:
         if self._is_confusing and all(mask.any() for mask in self.masks):
             patterns = [Pattern(*view) for view in zip(self.pair.images, self.masks, strict=True)]
             if all(pattern.is_rich for pattern in patterns):
-                return Sighting(Printed(spec, self.tables, patterns), self.masks, hidden)
+                return Sighting(Printed(spec, self.tables, patterns), self.masks, hidden, PRINTED_ERROR)
         return Sighting(Learnt(spec, self.tables), self.masks, hidden)
 
     @cached_property
@@ -96,9 +97,9 @@ class Thing:
         found, image = self.match, self.pair.images[1]
         if found is None or not (likely := found.right_mask()).any():
             return np.zeros(image.shape[:2], bool)
-        hints = _depth_hints(self.pair, self.mask, self.setting.support, 1)
         if self._is_confusing and (carried := found.right_mask_by_depth()) is not None:
-            return cut_out(image, carried | ring_of(carried, 0, SLACK), carried, hints, self.mask)
+            return snapped(image, carried)
+        hints = _depth_hints(self.pair, self.mask, self.setting.support, 1)
         mask = cut_out(image, found.right_extent(), likely, hints, self.mask)
         return self._completed(image, mask) if mask.any() else mask
 
