@@ -14,7 +14,7 @@ def eea_demo(out):
 
 
 def test_the_demo_finds_one_lift_and_films_only_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "demo_pairs", functools.partial(demo.demo_pairs, fps=8))
+    monkeypatch.setattr(demo, "demo_pairs", functools.partial(demo.demo_pairs, fps=5))
     assert eea_demo(tmp_path).exit_code == 0
     events = [json.loads(line) for line in (tmp_path / "events.jsonl").read_text().splitlines()]
     assert sorted(event["type"] for event in events if event["type"] != "change") == [
@@ -33,7 +33,7 @@ def test_the_demo_finds_one_lift_and_films_only_once(tmp_path, monkeypatch):
     CliRunner().invoke(
         demo_gif.main, [str(tmp_path / "a.gif"), "--demo", str(tmp_path)], catch_exceptions=False
     )
-    assert Image.open(tmp_path / "a.gif").n_frames == 16
+    assert Image.open(tmp_path / "a.gif").n_frames == 10
 
 
 @pytest.mark.parametrize("name", ["frames.jsonl", "bag/metadata.yaml"])

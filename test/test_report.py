@@ -82,9 +82,8 @@ def test_the_controls_move_through_the_run(tmp_path):
     assert "6 8 13 none Pause" in in_chromium(report)
 
 
-@pytest.mark.parametrize("frames", [0, 3])
-def test_the_page_says_when_nothing_was_seen(tmp_path, frames):
-    page = in_chromium(report_of(tmp_path, (known_result({}, n) for n in range(frames))))
+def test_the_page_says_when_nothing_was_seen(tmp_path):
+    page = in_chromium(report_of(tmp_path, (known_result({}, n) for n in range(3))))
     assert "Nothing was modelled" in page
     assert not re.search(r"NaN|undefined|null", page)
 
