@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from ..rendering.genes import (
@@ -71,6 +72,7 @@ class Mutator:
             self.rebridge: 1 * (count > 2),
             self.replace: 2,
             self.reshape: 5,
+            self.swell: 1.5,
             self.mirror: 0.7,
             self.perturb: 0.7,
         }
@@ -80,6 +82,8 @@ class Mutator:
     def founder(self, fewest: int, most: int) -> Array:
         """A new model, grown a part at a time until it covers the patch."""
         genes = self.add(NO_PARTS)
+        if self.rng.random() < 0.3:
+            genes = self.swell(genes)
         while len(genes) < fewest or (len(genes) < most and self._unexplained(genes, 3).mean() > 0.15):
             genes = self.add(genes)
         return genes
@@ -149,6 +153,21 @@ class Mutator:
         child, k = genes.copy(), self.rng.integers(len(genes))
         child[k] = self._shaped(genes[k, CENTRE:AXES], axes_of(genes[k]), genes[k, HALF:], genes[k, SHAPE])
         return child
+
+    def swell(self, genes: Array) -> Array:
+        """One part takes in all that the others leave unexplained, as it must if some of it is hidden."""
+        rest = self.remove(genes)
+        cloud = self.cloud[self._unexplained(rest, 1)]
+        if len(cloud) < 3:
+            return self.add(rest)
+        flat = _axes(self.sight, self.rng.normal(size=3))
+        middle, radius = cv2.minEnclosingCircle(((cloud - cloud[0]) @ flat[:2].T / self.pixel).astype(np.float32))
+        if self.rng.random() < 0.5:
+            centre = cloud[0] + self.pixel * np.array(middle) @ flat[:2]
+            return np.vstack([rest, gene_of(SPHERE, centre, flat, np.full(3, (radius + 1) * self.pixel))])
+        part = self._part_over(cloud)
+        part[HALF:] *= 1.25
+        return np.vstack([rest, part])
 
     def mirror(self, genes: Array) -> Array:
         """An outline looks much the same mirrored in depth."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ from .polish import polish, total_loss
 from .specimen import Specimen
 
 MOST_PARTS = 6
-LEAST_NOISE = 0.25  # pixels
+LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # pixels
 _POPULATION, _FOUNDERS, _BROOD = 6, 14, 24
 GENERATIONS, _PATIENCE = 14, 4
 _QUERIES, _QUERY_ROUNDS = 30, 6  # in each eye, before each of the first generations
@@ -34,8 +35,8 @@ class Model:
 
     @property
     def placed(self) -> Array:
-        """As the newest view shows it."""
-        return moved(self.genes, self.poses[-1])
+        """As the first view shows it."""
+        return moved(self.genes, self.poses[0])
 
 
 def edge_misses(placed: Array, evidence: Evidence, view: int) -> Array:
@@ -58,18 +59,21 @@ class Evolution:
         poses: Array,
         hints: Hints,
         rng: np.random.Generator,
-        earlier_views: Sequence[Sequence[Array]] = (),
+        other_views: Sequence[Sequence[Array]] = (),
         parts: int = 0,
         judge: Callable[[Array], float] | None = None,
         chooser: Chooser = disputed_places,
     ) -> None:
-        """`poses` has one for each earlier view and then the specimen's. `judge` gives the loss of placed genes
-        for each edge, where something other than the rays is to score them."""
+        """`poses` has one for the specimen's view, then one for each other view.
+
+        `judge` gives the loss for each edge of placed genes, where something other than the rays scores them.
+        """
         self.specimen, self.poses, self.hints, self.rng = specimen, poses, hints, rng
         self.judge, self.chooser = judge, chooser
         self.limits = (parts, parts) if parts else (1, MOST_PARTS)
-        self.mutator = Mutator(specimen, poses[-1], hints, rng)
-        self.views = [*map(list, earlier_views), specimen.first_look(rng)]
+        self.mutator = Mutator(specimen, poses[0], hints, rng)
+        self.answers = specimen.first_look(rng)
+        self.views = [self.answers, *map(list, other_views)]
         self.noise = 1.0
         self.members: list[Model] = []
         self._gather()
@@ -108,10 +112,11 @@ class Evolution:
 
     def scored(self, genes: Array, poses: Array, loss: float | None = None) -> Model:
         if self.judge:
-            loss = self.edges * self.judge(moved(genes, poses[-1]))
+            loss = self.edges * self.judge(moved(genes, poses[0]))
         elif loss is None:
             loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
-        parsimony = self.edges * float(_PART_COSTS[genes[:, SHAPE].astype(int)].sum())
+        # Rough edges are often wrong for a stretch, and a part is not worth adding for that.
+        parsimony = math.sqrt(self.noise / LEAST_NOISE) * self.edges * float(_PART_COSTS[genes[:, SHAPE].astype(int)].sum())
         return Model(genes, poses, loss + parsimony + GREATEST_REWARD * len(genes))
 
     def _try_relatives(self) -> Iterator[None]:
@@ -125,7 +130,7 @@ class Evolution:
 
     def grow(self, genes: Array, poses: Array, slack: float | None = None, steps: int = 12) -> Model:
         """Polish a child before it competes. A rough one starts with a loose idea of the noise."""
-        slack = slack or max(0.05 * self.hints.radius / self.specimen.pixel / self.noise, 2.0)
+        slack = slack or max(self.rng.uniform(0.01, 0.07) * self.hints.radius / self.specimen.pixel / self.noise, 2.0)
         return self.scored(*polish(genes, poses, self.evidence, self.hints, self.noise, slack, steps))
 
     def _admit(self, child: Model) -> None:
@@ -139,16 +144,17 @@ class Evolution:
         committee = [member.placed for member in self.members]
         for eye, patch in enumerate(self.specimen.patches):
             answers = self.specimen.ask(eye, *self.chooser(committee, patch.camera, _QUERIES, self.rng))
-            self.views[-1][eye] = np.hstack([self.views[-1][eye], answers])
+            self.answers[eye] = np.hstack([self.answers[eye], answers])
         self._gather()
-        misses = np.abs(edge_misses(self.best.placed, self.evidence, len(self.views) - 1))
+        misses = np.abs(edge_misses(self.best.placed, self.evidence, 0))
         if len(misses):
-            self.noise = float(np.clip(2 * np.median(misses), LEAST_NOISE, 3.0))
+            self.noise = float(np.clip(3 * np.quantile(misses, 0.3), LEAST_NOISE, MOST_NOISE))
         self.members = sorted(
             (self.grow(m.genes, m.poses, 1.0, 3) for m in self.members), key=lambda m: m.cost
         )
 
     def _gather(self) -> None:
+        self.views[0] = [self.specimen.evened(bundle) for bundle in self.answers]
         self.evidence = evidence_of(self.views, np.array([eye_of(p.camera) for p in self.specimen.patches]))
         self.edges = max(self.evidence.edge_count(), 100)
 

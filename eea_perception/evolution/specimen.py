@@ -12,7 +12,7 @@ import numpy as np
 from ..camera.rig import Camera
 from ..rendering.outline import STATION
 from ..scene.geometry import Array, unit
-from .evidence import FIELDS, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT, bundle_of
+from .evidence import EDGE, FIELDS, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT, bundle_of
 from .probe import probe
 
 _FIRST_EDGES = 70  # in each eye; the committee asks for the rest
@@ -98,8 +98,8 @@ class Specimen:
 
     def __init__(self, patches: Sequence[Patch], views: Sequence[tuple[Array, Array]], depth: float) -> None:
         self.patches, self.views = patches, views
+        self.hidden: Sequence[Array] = ()  # where known, for each eye, the pixels of nearer things
         self.pixels_read = 0
-        self._asked: set[tuple[int, float, float]] = set()
         left = patches[0]
         self.cloud = left.camera.centre + np.column_stack([left.slopes, np.ones(len(left.slopes))]) * depth
         self.centre = self.cloud.mean(0)
@@ -117,21 +117,22 @@ class Specimen:
         self.pixels_read += read
         rays = rays[:, :count]
         rays = rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
-        return rays[:, self._are_news(eye, rays)]
+        if self.hidden:
+            columns, rows = np.clip(rays[PIXEL:].T, 0, np.array(self.hidden[eye].shape[::-1]) - 1).astype(int).T
+            rays = rays[:, (rays[KIND] == INSIDE) | ~self.hidden[eye][rows, columns]]
+        return rays
 
-    def _are_news(self, eye: int, rays: Array) -> Array:
-        """A disputed spot that was asked about many times would outvote the rest of the outline."""
-        cells = np.rint(rays[PIXEL:].T / max(self.patches[eye].spacing - 1, 1)).tolist()
-        news = np.zeros(len(cells), bool)
-        for n, (x, y) in enumerate(cells):
-            news[n] = (eye, x, y) not in self._asked
-            self._asked.add((eye, x, y))
-        return news
+    def evened(self, bundle: Array) -> Array:
+        """Weighted so that a disputed spot, asked about many times, does not outvote the rest of the outline."""
+        cells = np.rint(bundle[PIXEL:] / max(self.radius / self.pixel / 10, 1.5)).astype(int)
+        _, cell, counts = np.unique(cells[0] * 8192 + cells[1] + bundle[KIND] / 4, return_inverse=True, return_counts=True)
+        shares, edges, evened = 1 / counts[cell], bundle[KIND] == EDGE, bundle.copy()
+        evened[WEIGHT] *= np.where(edges, shares * edges.sum() / max(shares[edges].sum(), 1), shares)
+        return evened
 
     def first_look(self, rng: np.random.Generator) -> list[Array]:
         """For each eye: some edges all round the patch, and some cells well inside it."""
         bundles = []
-        self._asked.clear()
         for eye, patch in enumerate(self.patches):
             cells = rng.permutation(patch.pixels[patch.thickness > patch.spacing])[:_FIRST_CELLS]
             inside = bundle_of(patch.camera, cells, np.full(len(cells), INSIDE), np.full(len(cells), 0.5))

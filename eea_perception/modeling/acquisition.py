@@ -84,9 +84,10 @@ def recall(frame: Frame, target: Target, specimen: Specimen, workshop: Workshop)
 def first_fix(track: Track, frame: Frame) -> None:
     """In the frame that a track was modelled in, its fix comes from the edges that it was modelled on."""
     follower, tally = Follower(track, frame, NO_PARTS), np.zeros((len(track.genes), TALLY))
-    evidence = evidence_of([track.views[-1].bundles], frame.eyes)
+    evidence = evidence_of([track.views[0].bundles], frame.eyes)
     fix = fix_from(track.genes, follower.last, evidence, track.noise, follower.prior(1.0), tally)
     tally[:, EXPECTED] = tally[:, AGREE : INWARD + 1].sum(1)
     fix.expected, fix.pose = float(tally[:, EXPECTED].sum()), follower.last
     track.spacing = follower.perimeter() / max(fix.expected, 1)
     follower.accept(fix)
+    track.modelled_share = 1.0 if track.name else follower.look(follower.last, 3.0).visible

@@ -25,11 +25,11 @@ from .contacts import touching_sets
 from .following import Follower, queried_pixels
 from .frame import Frame
 from .lookout import Lookout
-from .mending import mend, refine, shows_new_side
+from .mending import Mend, refine, shows_new_side
 from .search import specimen_of
 from .settling import settle
 from .splitting import divided, independent_sides, is_strained
-from .track import Track
+from .track import Track, placed_together
 from .workshop import Workshop
 
 MOST_THINGS = 32
@@ -37,6 +37,7 @@ _MOST_LOST = 16  # that are remembered
 _CHILDREN_A_SECOND = 900  # of footage: about a third of a core while something evolves
 _MISFIT = 0.07  # the share of the outline beyond which the object sticks out
 _PATIENCE = 8  # frames in which a misfit may turn out to be parts moving apart
+_REVEALED = 0.2  # of the outline
 _TOUCHING = 5.0  # pixels
 
 
@@ -84,8 +85,8 @@ class FastMethod:
         in_doubt = 0 < track.misfits < _PATIENCE or track.misfits % _PATIENCE == 1
         if in_doubt and len(track.genes) > 1 and (sides := independent_sides(follower)):
             self._divide(track, sides, frame)
-        elif sticks_out and track.misfits >= _PATIENCE:
-            self._mend(follower)
+        elif (sticks_out and track.misfits >= _PATIENCE) or track.fix.visible > track.modelled_share + _REVEALED:
+            self._mend(track, frame)
         elif not in_doubt and track.mend_after < math.inf and not track.name and shows_new_side(track):
             refine(follower, self.workshop)
             self._refix(track, frame)
@@ -99,12 +100,12 @@ class FastMethod:
             lookout, tracks = self._lookout(target, frame), [t for t in self.tracks if t.target is target]
             if target.single and all(track.presence == "seen" for track in tracks):
                 continue
-            covering = _placed([track for track in self.tracks if track.presence == "seen"], frame)
+            covering = placed_together([t for t in self.tracks if t.presence == "seen"], frame.rig_from_fixed)
             if lookout.is_due(frame, tracks, covering):
                 followers = [self._follower(track, frame) for track in tracks]
                 for finding in lookout.survey(frame, followers, covering, self.workshop.rng):
                     if finding.touches:
-                        self._mend(self._follower(finding.touches, frame))
+                        self._mend(finding.touches, frame)
                     else:
                         self._begin(frame, target, finding.specimen)
 
@@ -139,33 +140,37 @@ class FastMethod:
         if track:
             self._lookout(target, frame).taken.pop(specimen, None)
             first_fix(track, frame)
+            track.first_spans = {other.id: track.span_to(other) for other in self._alike(track)}
             self.tracks.append(track)
             self._separate(track, frame)
 
-    def _mend(self, follower: Follower) -> None:
-        if follower.frame.stamp >= follower.track.mend_after:
-            self.jobs.append(self._mending(follower.track, mend(follower, self.workshop)))
+    def _mend(self, track: Track, frame: Frame) -> None:
+        if frame.stamp >= track.mend_after:
+            self.jobs.append(self._mending(Mend(track, self._alike(track), frame)))
 
-    def _mending(self, track: Track, steps: Iterator[None]) -> Iterator[None]:
-        yield from steps
-        assert self.frame
-        if track in self.tracks:
-            self._separate(track, self.frame)
+    def _mending(self, mend: Mend) -> Iterator[None]:
+        if (yield from mend.run(self.workshop)) and mend.track in self.tracks:
+            assert self.frame
+            self.tracks = [track for track in self.tracks if track not in mend.absorbed]
+            self._separate(mend.track, self.frame)
 
     def _separate(self, track: Track, frame: Frame) -> None:
         """What touched only in the picture is several things."""
         if frame.setting.metric and not track.name:
             sets = touching_sets(track.genes, _TOUCHING * Follower(track, frame, NO_PARTS).pixel)
             if len(sets) > 1:
-                self._divide(track, sets, frame)
+                pieces = self._divide(track, sets, frame)
+                for piece in pieces[1:]:  # no motion has shown them apart, so they may yet prove to be one
+                    piece.first_spans = {other.id: piece.span_to(other) for other in pieces if other.id < piece.id}
 
-    def _divide(self, track: Track, sets: list[list[int]], frame: Frame) -> None:
+    def _divide(self, track: Track, sets: list[list[int]], frame: Frame) -> list[Track]:
         pieces = divided(track, sets, self.workshop.group_ids, frame.eyes)
         at = self.tracks.index(track)
         self.tracks[at : at + 1] = pieces
         for piece in pieces:
-            piece.mend_after = frame.stamp + 1
+            piece.mend_after = frame.stamp + piece.mend_wait
             self._refix(piece, frame, 10.0)
+        return pieces
 
     def _refix(self, track: Track, frame: Frame, reach: float = 3.0) -> None:
         follower, velocity = self._follower(track, frame), track.velocity
@@ -200,16 +205,12 @@ class FastMethod:
             self.lookouts[target] = Lookout(target, frame, self.parameters.workspace)
         return self.lookouts[target]
 
+    def _alike(self, track: Track) -> list[Track]:
+        return [t for t in self.tracks if t.target is track.target and t is not track and t.presence == "seen"]
+
     def _follower(self, track: Track, frame: Frame) -> Follower:
-        alike = [
-            t for t in self.tracks if t.target is track.target and t is not track and t.presence == "seen"
-        ]
-        return Follower(track, frame, _placed(alike, frame))
+        return Follower(track, frame, placed_together(self._alike(track), frame.rig_from_fixed))
 
     def _outlines(self, frame: Frame) -> list[list[Array]]:
-        placed = _placed([track for track in self.tracks if track.presence != "lost"], frame)
+        placed = placed_together([track for track in self.tracks if track.presence != "lost"], frame.rig_from_fixed)
         return [polygons(placed, camera) for camera in frame.cameras]
-
-
-def _placed(tracks: list[Track], frame: Frame) -> Array:
-    return np.concatenate([track.placed(frame.rig_from_fixed) for track in tracks]) if tracks else NO_PARTS

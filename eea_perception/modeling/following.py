@@ -8,7 +8,7 @@ import numpy as np
 
 from ..evolution.algebra import twisted
 from ..evolution.evidence import PIXEL
-from ..evolution.population import LEAST_NOISE
+from ..evolution.population import LEAST_NOISE, MOST_NOISE
 from ..rendering.genes import CENTRE, moved
 from ..rendering.outline import stations
 from ..scene.geometry import Array, rotation_vector
@@ -108,7 +108,7 @@ class Follower:
         track.seen_at, track.bare_since = frame.stamp, math.inf
         agree, squares = fix.tally.sum(0).tolist()[AGREE::3]
         track.noise += 0.1 * (
-            min(max(1.2 * math.sqrt(squares / max(agree, 1)), LEAST_NOISE), 2.0) - track.noise
+            min(max(1.2 * math.sqrt(squares / max(agree, 1)), LEAST_NOISE), MOST_NOISE) - track.noise
         )
         camera = frame.cameras[0]
         wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 250) * len(frame.cameras)

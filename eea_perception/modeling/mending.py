@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Sequence
 
 import numpy as np
 
-from ..evolution.evidence import evidence_of
+from ..evolution.evidence import INSIDE, KIND, OUTSIDE, evidence_of
 from ..evolution.polish import polish
 from ..evolution.population import Model
 from ..evolution.specimen import Patch, Specimen
-from ..rendering.genes import SHAPE, SPHERE
+from ..rendering.genes import SHAPE, SPHERE, moved
 from ..rendering.miss import miss_at
-from ..scene.geometry import Array
+from ..scene.geometry import inverse
 from .following import Follower
+from .frame import Frame
 from .search import patches_in, uncovered_cells
-from .track import Track
-from .workshop import Draft, Workshop
+from .track import Track, View, placed_together
+from .workshop import Draft, Workshop, hints_for
 
 _NEW_ANGLE, _NEW_RANGE = 0.12, 0.2  # radians; a share of the range
 _LONGEST_WAIT = 16.0  # seconds between attempts that change nothing
@@ -50,48 +51,81 @@ def refine(follower: Follower, workshop: Workshop, keep_views: bool = True) -> N
     genes, poses, _ = polish(
         track.genes, poses, evidence_of(views, frame.eyes), track.hints, track.noise, 2.0, 12
     )
-    workshop.reshape(
-        track, frame, Draft(Model(genes, poses), views, track.hints, track.noise, track.build.fit), pose
-    )
+    draft = Draft(Model(genes, poses), views, track.hints, track.noise, track.build.fit)
+    workshop.reshape(track, frame, draft, -1, pose, (track.genes, track.build.ids))
 
 
-def mend(follower: Follower, workshop: Workshop) -> Iterator[None]:
-    """Evolve the shape again, on all of the target that touches it now. Yields after each child."""
-    track, frame = follower.track, follower.frame
-    specimen = _specimen_around(follower)
-    track.mend_after = math.inf
-    return _mending(track, follower, specimen, frame.rig_from_fixed @ track.pose, workshop)
+class Mend:
+    """Evolves a track's shape again, on all of the target that touches it in this frame.
+
+    Things that have always kept their distance, and now turn out to be joined, were one thing behind an
+    occluder: they are `absorbed`.
+    """
+
+    def __init__(self, track: Track, alike: Sequence[Track], frame: Frame) -> None:
+        self.track, self.frame, self.revision = track, frame, track.revision
+        self.pose = frame.rig_from_fixed @ track.pose
+        kin = [other for other in alike if _are_kin(track, other)]
+        self.specimen = _specimen_around(track, [other for other in alike if other not in kin], frame)
+        self.absorbed = [other for other in kin if self.specimen and _lies_in(other, self.specimen, frame)]
+        pieces = [track, *self.absorbed]
+        self.genes = np.vstack([moved(piece.genes, inverse(track.pose) @ piece.pose) for piece in pieces])
+        self.ids = [number for piece in pieces for number in piece.build.ids]
+        self.share = track.fix.visible if track.fix else 1.0
+        self.views = [_as_inside(view) for view in track.views[-2:]]
+        self.hints = hints_for(frame, track.pose, track.hints.radius, frame.setting.support)
+        for piece in pieces:
+            piece.mend_after = math.inf
+
+    def run(self, workshop: Workshop) -> Generator[None, None, bool]:
+        """Yields after each child. Returns whether the track has a new shape."""
+        track, specimen, changed = self.track, self.specimen, False
+        if specimen is not None:
+            reach = float(np.linalg.norm(specimen.cloud - self.pose[:3, 3], axis=1).max())
+            hints = self.hints._replace(radius=max(self.hints.radius, reach))
+            draft = yield from workshop.evolve(self.frame, specimen, self.pose, hints, self.genes, self.views)
+            changed = track.revision == self.revision and (draft.is_new or bool(self.absorbed))
+            if changed:
+                workshop.reshape(track, self.frame, draft, 0, self.pose, (self.genes, self.ids))
+                track.name = None
+        track.modelled_share = max(self.share, track.modelled_share * (not changed))
+        track.mend_wait = min(track.mend_wait * (1.2 if changed else 2), _LONGEST_WAIT)
+        for piece in (track, *self.absorbed):
+            piece.mend_after, piece.misfits = track.seen_at + track.mend_wait, 0
+        return changed
 
 
-def _mending(
-    track: Track, follower: Follower, specimen: Specimen | None, pose: Array, workshop: Workshop
-) -> Iterator[None]:
-    frame, revision, before = follower.frame, track.revision, track.genes
-    if specimen is not None:
-        reach = float(np.linalg.norm(specimen.cloud - pose[:3, 3], axis=1).max())
-        hints = track.hints._replace(radius=max(track.hints.radius, reach))
-        draft = yield from workshop.evolve(frame, specimen, pose, hints, track)
-        if track.revision == revision:
-            workshop.reshape(track, frame, draft, pose)
-    rebuilt = (
-        len(track.genes) != len(before) or (np.sort(track.genes[:, SHAPE]) != np.sort(before[:, SHAPE])).any()
-    )
-    track.name = None if rebuilt else track.name
-    track.mend_wait = min(track.mend_wait * (1 if rebuilt else 2), _LONGEST_WAIT)
-    track.mend_after, track.misfits = track.seen_at + track.mend_wait, 0
+def _are_kin(track: Track, other: Track) -> bool:
+    first, second = sorted((track, other), key=lambda one: one.id)
+    size = first.hints.radius + second.hints.radius
+    drift = abs(second.span_to(first) - second.first_spans.get(first.id, math.inf))
+    near = math.dist(first.pose[:3, 3], second.pose[:3, 3]) < 2 * size
+    return near and drift < 0.2 * size and not other.name and other.mend_after < math.inf
 
 
-def _specimen_around(follower: Follower) -> Specimen | None:
+def _lies_in(track: Track, specimen: Specimen, frame: Frame) -> bool:
+    placed = track.placed(frame.rig_from_fixed)
+    return all(miss_at(placed, patch.camera, patch.pixels).min() < 0 for patch in specimen.patches)
+
+
+def _as_inside(view: View) -> View:
+    """An old edge may have been an occluder's. All that it surely shows is that the thing reached so far."""
+    bundles = [bundle[:, bundle[KIND] != OUTSIDE][:, ::2].copy() for bundle in view.bundles]
+    for bundle in bundles:
+        bundle[KIND] = INSIDE
+    return View(bundles, view.pose)
+
+
+def _specimen_around(track: Track, others: Sequence[Track], frame: Frame) -> Specimen | None:
     """A thing that was learnt on its own may look like its background, so it may grow only a little at once."""
-    track, frame = follower.track, follower.frame
     placed, patches = track.placed(frame.rig_from_fixed), []
-    leeway = 0.4 * follower.radius if track.target.single else math.inf
-    for camera, lattice in zip(
-        frame.cameras, uncovered_cells(frame, track.target, follower.neighbours), strict=True
-    ):
+    depth = float((frame.rig_from_fixed @ track.pose)[2, 3])
+    leeway = 0.4 * track.hints.radius * frame.cameras[0].focal / depth if track.target.single else math.inf
+    lattices = uncovered_cells(frame, track.target, placed_together(others, frame.rig_from_fixed))
+    for camera, lattice in zip(frame.cameras, lattices, strict=True):
         pieces = [(patch, miss_at(placed, camera, patch.pixels)) for patch in patches_in(lattice, camera)]
         cells = [patch.pixels[miss < leeway] for patch, miss in pieces if miss.min() < 0]
         if not cells:
             return None
         patches.append(Patch.of_cells(camera, np.vstack(cells), pieces[0][0].spacing))
-    return Specimen(patches, frame.views(track.target), float((frame.rig_from_fixed @ track.pose)[2, 3]))
+    return Specimen(patches, frame.views(track.target), depth)

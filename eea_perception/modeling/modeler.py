@@ -60,25 +60,24 @@ class Modeler:
 
     def reset(self) -> None:
         """Forget everything but the ids that have been used."""
-        self._finder = Finder(self.parameters.target, self.parameters.workspace)
-        self._method = self._new_method()
-        self._background = Background()
+        self.retarget(self.parameters.target)
+
+    def retarget(self, specs: Sequence[str]) -> None:
+        """Start afresh on other targets. Bad ones are refused, and the old ones stay."""
+        parameters = replace(self.parameters, target=tuple(specs))
+        finder = Finder(parameters.target, parameters.workspace)
+        self._method = self._new_method(parameters, finder)
+        self.parameters, self._finder, self._background = parameters, finder, Background()
         self._setting: Setting | None = None
         self._last: StereoPair | None = None
         self._interval: float | None = None
 
-    def retarget(self, specs: Sequence[str]) -> None:
-        """Start afresh on other targets. Bad ones are refused, and the old ones stay."""
-        Finder(specs)
-        self.parameters = replace(self.parameters, target=tuple(specs))
-        self.reset()
-
-    def _new_method(self) -> Method:
-        if self.parameters.method == "fast":
-            return FastMethod(self.parameters, self._finder, self._workshop)
+    def _new_method(self, parameters: Parameters, finder: Finder) -> Method:
+        if parameters.method == "fast":
+            return FastMethod(parameters, finder, self._workshop)
         from .papers import paper_method
 
-        return paper_method(self.parameters)
+        return paper_method(parameters, self._workshop.part_ids)
 
     def _check(self, pair: StereoPair) -> None:
         shapes = [image.shape for image in pair.images]

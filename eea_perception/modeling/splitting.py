@@ -116,6 +116,7 @@ def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: A
         shift = inverse(track.pose) @ piece.pose
         piece.views = [View(_owned(view.bundles, moved(track.genes, view.pose), parts, eyes), view.pose @ shift) for view in track.views]
         piece.revision += 1
+        piece.first_spans = {} if rank else track.first_spans
         if rank:
             piece.split_from = track.id if track.announced else None
             piece.anchor = make_pose(rotation=piece.pose[:3, :3].T)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,7 @@ import numpy as np
 from ..compiled import kernel
 from ..evolution.algebra import eliminate, product, twist_to_step
 from ..evolution.hints import Hints
+from ..evolution.mutation import NO_PARTS
 from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
 from ..scene.geometry import Array
 from ..scene.observation import Group, Presence, TrackedPart
@@ -74,6 +76,8 @@ class Track:
     name: str | None = None
     backdrop: Array | None = None  # colours seen around it
     bare_since: float = math.inf  # since when its place has looked like the backdrop
+    first_spans: dict[int, float] = field(default_factory=dict)  # to the older tracks, when it began
+    modelled_share: float = 1.0  # of its outline that showed when its shape was evolved
     misfits: int = 0  # frames in a row
     mend_after: float = -math.inf
     mend_wait: float = 0.25
@@ -84,6 +88,10 @@ class Track:
 
     def placed(self, rig_from_fixed: Array) -> Array:
         return moved(self.genes, rig_from_fixed @ self.pose)
+
+    def span_to(self, other: Track) -> float:
+        """Between their reported frames, which no change of shape moves."""
+        return math.dist((self.pose @ self.anchor)[:3, 3], (other.pose @ other.anchor)[:3, 3])
 
     def observe(self, fixed_from_rig: Array, stamp: float) -> Group:
         build, fix = self.build, self.fix
@@ -123,6 +131,10 @@ class Track:
             self.id, self.target.spec, parts, self.pose @ self.anchor, covariance, self.presence,
             visible, build.fit, self.revision, self.split_from, self.name,
         )  # fmt: skip
+
+
+def placed_together(tracks: Sequence[Track], rig_from_fixed: Array) -> Array:
+    return np.concatenate([track.placed(rig_from_fixed) for track in tracks]) if tracks else NO_PARTS
 
 
 @kernel

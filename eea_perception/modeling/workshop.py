@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -26,7 +26,7 @@ from .library import load_library
 from .track import Build, Track, View
 
 _POOR_FIT = 0.8  # below this, pybullet's verdict sends a model back to evolution once
-_CLEARLY_BETTER = 0.08  # loss for each edge
+_CLEARLY_BETTER = (0.01, 0.08)  # loss for each edge; the second for a model of more parts
 _DRAWN_LOSS = 10.0  # for each edge, of a rendering that misses the thing altogether
 _EDGE_BIAS = 0.15  # pixels by which all edges of a part may be off together
 _MOST_VIEWS = 4
@@ -52,6 +52,7 @@ class Draft:
     hints: Hints
     noise: float
     fit: float
+    is_new: bool = True
 
 
 class Workshop:
@@ -67,54 +68,67 @@ class Workshop:
         self.committee: list[Array] = []  # in the fixed frame, while a shape evolves
 
     def evolve(
-        self, frame: Frame, specimen: Specimen, pose: Array, hints: Hints, track: Track | None = None
+        self,
+        frame: Frame,
+        specimen: Specimen,
+        pose: Array,
+        hints: Hints,
+        standing: Array | None = None,
+        others: Sequence[View] = (),
     ) -> Generator[None, None, Draft]:
-        """Yields after each child. A track's shape and views are built on, and stand unless clearly beaten."""
+        """Yields after each child. Standing genes are built on, and stay unless clearly beaten."""
 
         def drawn_loss(placed: Array) -> float:
             return _DRAWN_LOSS * (1 - overlap(self.renderer, placed, specimen))
 
-        earlier = track.views if track else []
-        poses = np.array([*(view.pose for view in earlier), pose])
+        poses = np.array([pose, *(view.pose for view in others)])
         judge = drawn_loss if self.parameters.renderer == "pybullet" else None
-        bundles, parts = [view.bundles for view in earlier], self.parameters.parts
+        bundles, parts = [view.bundles for view in others], self.parameters.parts
         evolution = Evolution(specimen, poses, hints, self.rng, bundles, parts, judge)
-        for _ in range(1 if track else 2):
-            for step, _ in enumerate(evolution.run([track.genes] if track else [], self.generations)):
+        seeds = [] if standing is None else [standing]
+        for _ in range(1 if seeds else 2):
+            for step, _ in enumerate(evolution.run(seeds, self.generations)):
                 if step % 16 == 0:
                     self.committee = [moved(member.placed, frame.pair.pose) for member in evolution.members]
                 yield
-            best = evolution.best
-            if track:
-                standing = evolution.grow(track.genes, poses, 2.0)
-                best = best if best.cost < standing.cost - _CLEARLY_BETTER * evolution.edges else standing
-            fit = overlap(self.renderer, best.placed, specimen)
+            fit = overlap(self.renderer, evolution.best.placed, specimen)
             if fit > _POOR_FIT:
                 break
-        return Draft(best, evolution.views, hints, evolution.noise, fit)
+        best, is_new = evolution.best, True
+        for genes in seeds:
+            old = evolution.grow(genes, poses, 1.0, 3)
+            if old.cost < best.cost + _CLEARLY_BETTER[len(best.genes) > len(genes)] * evolution.edges:
+                best, is_new = old, False
+        return Draft(best, evolution.views, hints, evolution.noise, fit, is_new)
 
     def start_track(self, frame: Frame, target: Target, draft: Draft) -> Track:
         draft = _centred(draft)
-        pose, views = frame.pair.pose @ draft.model.poses[-1], _views_of(draft)
-        build = self._build(frame, draft, {})
+        pose, views = frame.pair.pose @ draft.model.poses[0], _views_of(draft)
+        build = self._build(frame, draft, {}, 0)
         track = Track(next(self.group_ids), target, build, draft.hints, views, pose, draft.noise, frame.stamp)
         track.anchor = make_pose(rotation=pose[:3, :3].T)
         return track
 
-    def reshape(self, track: Track, frame: Frame, draft: Draft, pose_then: Array) -> None:
-        """Give a track a better shape, drafted in `frame`, where `pose_then` placed the old one."""
-        ids, reported = _inherited_ids(draft.model.genes, track.build), track.pose @ track.anchor
+    def reshape(
+        self, track: Track, frame: Frame, draft: Draft, view: int, pose_then: Array, old: tuple[Array, Sequence[int]]
+    ) -> None:
+        """Give a track a better shape, and leave its reported pose as it is.
+
+        `frame` is that `view` of the draft, in which the track had `pose_then`. `old` has the genes and the ids
+        of the parts that the new ones replace.
+        """
+        ids, reported = _inherited_ids(draft.model.genes, *old), track.pose @ track.anchor
         draft = _centred(draft)
-        track.pose = track.pose @ inverse(pose_then) @ draft.model.poses[-1]
+        track.pose = track.pose @ inverse(pose_then) @ draft.model.poses[view]
         track.anchor = inverse(track.pose) @ reported
-        track.build, track.hints, track.views = self._build(frame, draft, ids), draft.hints, _views_of(draft)
+        track.build, track.hints, track.views = self._build(frame, draft, ids, view), draft.hints, _views_of(draft)
         track.revision += 1
 
-    def _build(self, frame: Frame, draft: Draft, inherited: dict[int, int]) -> Build:
+    def _build(self, frame: Frame, draft: Draft, inherited: dict[int, int], view: int) -> Build:
         genes, evidence = draft.model.genes, evidence_of(draft.views, frame.eyes)
         covariances, size_stds = _shape_errors(draft.model, evidence, draft.hints, draft.noise)
         ids = tuple(inherited.get(k) or next(self.part_ids) for k in range(len(genes)))
-        colours = _colours(frame, draft.model.placed, evidence)
+        colours = _colours(frame, moved(genes, draft.model.poses[view]), draft.views[view][0])
         return Build(genes, ids, colours, 2 * genes[:, HALF:], size_stds, covariances, draft.fit)
 
 
@@ -138,17 +152,17 @@ def centring(genes: Array, hints: Hints) -> tuple[Array, Hints]:
     return make_pose(centroid), Hints(hints.up, floor, hints.floor_std, eye, float(reach.max()))
 
 
-def _inherited_ids(genes: Array, old: Build) -> dict[int, int]:
+def _inherited_ids(genes: Array, old_genes: Array, old_ids: Sequence[int]) -> dict[int, int]:
     """Each old id goes to the new part that is nearest in place and size, if any is near."""
-    gaps = np.linalg.norm(genes[:, None, CENTRE:AXES] - old.genes[:, CENTRE:AXES], axis=2)
-    sizes, old_sizes = np.sort(genes[:, HALF:]), np.sort(old.genes[:, HALF:])
+    gaps = np.linalg.norm(genes[:, None, CENTRE:AXES] - old_genes[:, CENTRE:AXES], axis=2)
+    sizes, old_sizes = np.sort(genes[:, HALF:]), np.sort(old_genes[:, HALF:])
     reach = np.maximum.outer(sizes[:, 2], old_sizes[:, 2])
     unlikeness = gaps / reach + 0.3 * np.abs(np.log(sizes[:, None] / old_sizes)).mean(2)
     ids: dict[int, int] = {}
     for flat in np.argsort(unlikeness, axis=None):
-        new, was = divmod(int(flat), len(old.ids))
-        if unlikeness[new, was] < 1.5 and new not in ids and old.ids[was] not in ids.values():
-            ids[new] = old.ids[was]
+        new, was = divmod(int(flat), len(old_ids))
+        if unlikeness[new, was] < 1.5 and new not in ids and old_ids[was] not in ids.values():
+            ids[new] = old_ids[was]
     return ids
 
 
@@ -169,10 +183,9 @@ def _shape_errors(model: Model, evidence: Evidence, hints: Hints, noise: float) 
     return np.array(centres), np.array(sizes)
 
 
-def _colours(frame: Frame, placed: Array, evidence: Evidence) -> tuple[Colour, ...]:
+def _colours(frame: Frame, placed: Array, bundle: Array) -> tuple[Colour, ...]:
     """The median of pixels on the way from each part's middle to the edges nearest it."""
     image, camera = frame.pair.images[0], frame.cameras[0]
-    bundle = evidence.bundle(-1, 0)
     middles = np.nan_to_num(camera.project(placed[:, CENTRE:AXES]))
     edges = np.vstack([bundle[PIXEL:, bundle[KIND] == EDGE].T, middles])
     colours = []
