@@ -66,9 +66,7 @@ def recognition() -> None:
         "dumbbell, one end hidden": (dumbbell(), [screen]),
         "hammer": (hammer(), []),
     }
-    print(
-        f"\n| First frames of {TRIALS} views | Named dumbbell | Three parts | Three parts with no library |"
-    )
+    print(f"\n| First frames of {TRIALS} views | Objects named | Three parts | Three parts with no library |")
     print("|---|---|---|---|")
     with tempfile.TemporaryDirectory() as library:
         save(library, remembered("dumbbell", scene_of(tracked(dumbbell(), 99)).bodies[0].parts, TABLE.normal))
@@ -78,7 +76,7 @@ def recognition() -> None:
                 seen = moved(parts, turn=(0, 0, yaw)) + others
                 known, fresh = (tracked(seen, seed, 1, folder).structure.objects for folder in (library, ""))
                 whole = [any(len(thing.parts) == 3 for thing in things) for things in (known, fresh)]
-                counts += (any(thing.name for thing in known), *whole)
+                counts += (sum(bool(thing.name) for thing in known), *whole)
             print(f"| {name} | {' | '.join(map(str, counts))} |")
 
 

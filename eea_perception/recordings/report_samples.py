@@ -75,53 +75,55 @@ class Album:
         ]
 
     def _shot(self, time: float, result: Result) -> dict[str, Any]:
-        observation, camera, image = result.observation, result.pair.cameras[0], result.pair.images[0]
+        observation, camera = result.observation, result.pair.cameras[0]
         if self._heading is None or self._heading[0] != observation.epoch:
             self._heading = observation.epoch, observation.camera_pose
         axes, support = level_axes(observation.setting.up, self._heading[1]), observation.setting.support
-        if (scale := _WIDEST / max(image.shape[:2])) < 1:
-            image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        quality = 60 if scale < 2 else 92  # a small image is shown enlarged
         queried = result.insight.queried[0] if result.insight.queried else np.empty((0, 2))
-        owners = {part: thing.id for thing in result.structure.objects for part in thing.parts}
-        parts = [
-            (tracked, group)
-            for group in observation.groups
-            if group.presence != "lost"
-            for tracked in group.parts
-        ]
+        objects = [thing for thing in result.structure.objects if thing.state != "lost"]
         floor = None
-        if support is not None and parts:
-            above = parts[0][0].part.position
+        if support is not None and objects:
+            above = objects[0].pose[:3, 3]
             floor = float(above @ axes[:, 2] - support.height_of(above))
         return {
             "frame": observation.frame,
             "time": round(time, 3),
             "size": (camera.width, camera.height),
-            "jpeg": cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes(),
+            "jpeg": _jpeg(result.pair.images[0]),
             "queried": np.rint(queried[:: 1 + len(queried) // _MOST_QUERIED]).astype(int).tolist(),
             "pixels": int(observation.pixels),
             "ms": round(result.ms, 2),
             "floor": floor,
-            "states": {
-                thing.id: (thing.state, float(thing.height))
-                for thing in result.structure.objects
-                if thing.state != "lost"
-            },
-            "parts": [
-                {
-                    "object": owners.get(tracked.id),
-                    "hidden": group.presence == "hidden",
-                    "shape": tracked.part.shape,
-                    "position": _rounded(tracked.part.position @ axes, 4),
-                    "axes": _rounded(tracked.part.rotation.T @ axes, 3),
-                    "size": _rounded(tracked.part.size, 4),
-                    "colour": _rounded(tracked.part.colour, 2),
-                    "outlines": [_rounded(loop, 1) for loop in outlines(tracked.part, camera)],
-                }
-                for tracked, group in parts
-            ],
+            "states": {thing.id: (thing.state, float(thing.height)) for thing in objects},
+            "parts": _parts(result, axes),
         }
+
+
+def _jpeg(image: Array) -> bytes:
+    if (scale := _WIDEST / max(image.shape[:2])) < 1:
+        image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    quality = 60 if scale < 2 else 92  # a small image is shown enlarged
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+def _parts(result: Result, axes: Array) -> list[dict[str, Any]]:
+    """Placed along these level axes, and outlined in the left image."""
+    owners = {part: thing.id for thing in result.structure.objects for part in thing.parts}
+    return [
+        {
+            "object": owners.get(tracked.id),
+            "hidden": group.presence == "hidden",
+            "shape": tracked.part.shape,
+            "position": _rounded(tracked.part.position @ axes, 4),
+            "axes": _rounded(tracked.part.rotation.T @ axes, 3),
+            "size": _rounded(tracked.part.size, 4),
+            "colour": _rounded(tracked.part.colour, 2),
+            "outlines": [_rounded(loop, 1) for loop in outlines(tracked.part, result.pair.cameras[0])],
+        }
+        for group in result.observation.groups
+        if group.presence != "lost"
+        for tracked in group.parts
+    ]
 
 
 def _rounded(values: Any, digits: int) -> Any:

@@ -108,9 +108,8 @@ class BulletRenderer:
         if far <= 0:
             return depth, facing
         near = max(points[:, 2].min() / 2, far / 1000)
-        x, y = ideal[..., 0], ideal[..., 1]
-        held = _held(points, camera, x, y)
-        x, y = x[held], y[held]
+        held = _held(points, camera, ideal[..., 0], ideal[..., 1])
+        x, y = ideal[..., 0][held], ideal[..., 1][held]
         if not len(x):
             return depth, facing
         left, top = int(x.min()), int(y.min())
