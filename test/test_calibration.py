@@ -3,9 +3,11 @@ import numpy as np
 import pytest
 from camera_messages import BASELINE, HEIGHT, WIDTH, K, info, right_info, ros_yaml
 
+from eea_perception.camera.assembly import Assembler
 from eea_perception.camera.calibration import calibration_of, rig_of
 from eea_perception.camera.calibration_files import read_calibration
 from eea_perception.errors import InputError
+from eea_perception.parameters import Parameters
 from eea_perception.scene.geometry import inverse, make_pose, rotation_from_vector, transform
 
 POINTS = np.random.default_rng(0).uniform((-0.2, -0.2, 0.8), (0.2, 0.2, 1.2), (20, 3))  # in the left camera
@@ -16,6 +18,14 @@ ZERO = np.zeros((3, 3))
 
 def rig(*infos, size=(WIDTH, HEIGHT), **options):
     return rig_of([calibration_of(one) for one in infos], [size] * len(infos), **options)
+
+
+def write_opencv(path, matrices):
+    storage = cv2.FileStorage(str(path), cv2.FILE_STORAGE_WRITE)
+    for key, matrix in matrices.items():
+        storage.write(key, matrix.copy())
+    storage.release()
+    return path
 
 
 def assert_sees_as_opencv_does(made, d=D, fisheye=False):
@@ -104,12 +114,28 @@ def test_opencv_files_in_either_order(tmp_path, suffix):
         "intrinsics": {"M1": K, "D1": D, "M2": K, "D2": D},
     }
     for name, matrices in contents.items():
-        storage = cv2.FileStorage(str(tmp_path / f"{name}{suffix}"), cv2.FILE_STORAGE_WRITE)
-        for key, matrix in matrices.items():
-            storage.write(key, matrix.copy())
-        storage.release()
+        write_opencv(tmp_path / f"{name}{suffix}", matrices)
     for paths in (sorted(tmp_path.iterdir()), sorted(tmp_path.iterdir(), reverse=True)):
         assert_sees_as_opencv_does(rig_of(read_calibration(paths), [(WIDTH, HEIGHT)] * 2))
+
+
+def test_rectified_images_need_the_projections_that_made_them(tmp_path):
+    turn, shift = RIGHT_FROM_LEFT[:3, :3].copy(), RIGHT_FROM_LEFT[:3, 3:].copy()
+    made = dict(
+        zip(("R1", "R2", "P1", "P2"), cv2.stereoRectify(K, D, K, D, (64, 48), turn, shift), strict=False)
+    )
+    lenses, images = {"M1": K, "D1": D, "M2": K, "D2": D}, [np.zeros((48, 64, 1), np.uint8)] * 2
+    projected = read_calibration([write_opencv(tmp_path / "p.yml", lenses | made)])
+    assert_sees_as_opencv_does(rig_of(projected, [(64, 48)] * 2))
+    pair = Assembler(Parameters(), "/left/image_rect", projected).assemble(0, "", images)
+    assert np.allclose(pair.rig.cameras[1].matrix, made["P2"][:, :3])
+
+    placed = read_calibration([write_opencv(tmp_path / "t.yml", lenses | {"R": turn, "T": shift})])
+    assert_sees_as_opencv_does(
+        Assembler(Parameters(), "/left/image_rect", placed).assemble(0, "", images).rig
+    )
+    with pytest.raises(InputError, match="no P1 and P2"):
+        Assembler(Parameters(rectified="true"), "", placed)
 
 
 LEFT_FROM_IMU = make_pose((0.1, 0.2, 0.3), rotation_from_vector((1, 2, 0)))

@@ -13,10 +13,12 @@ from camera_messages import ros_yaml
 from click.testing import CliRunner
 
 from eea_perception.camera.rig import pinhole_rig
+from eea_perception.cli.batch import Job, _in_processes
 from eea_perception.cli.main import main
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import RED, eased, solid
+from eea_perception.parameters import Parameters
 
 QUICK = ("--target", "red", "-p", "report:=false", "-p", "mcap:=false")
 RIG = pinhole_rig(320, 240, 300, 0.12)
@@ -170,6 +172,17 @@ def test_one_bad_input_does_not_stop_the_rest_and_a_batch_resumes(bags, tmp_path
     assert len(table(tmp_path / "runs.csv")) == 2 and contents(tmp_path / "lift_bag") == finished
     eea("track", bags[1], "-o", tmp_path, "--overwrite", *QUICK)
     assert not (tmp_path / "lift_bag").exists() and not (tmp_path / "runs.csv").exists()
+
+
+class Crashing(Job):
+    def attempt(self):
+        return os._exit(1) if self.recording == "fatal" else self.recording
+
+
+def test_a_process_that_dies_fails_only_its_own_input():
+    work = [Crashing(name, None, Parameters()) for name in ("fatal", "fine")]
+    outcomes = {job.recording: outcome for job, outcome in _in_processes(work, 2)}
+    assert outcomes["fine"] == "fine" and "crashed" in outcomes["fatal"]
 
 
 def test_the_same_jobs_on_a_dask_cluster(bags, tmp_path):

@@ -51,6 +51,13 @@ class Assembler:
         self.rectified = (
             says_rectified(topic) if parameters.rectified == "auto" else parameters.rectified == "true"
         )
+        if any(calibration.raw_only for calibration in calibrations):
+            if parameters.rectified == "true":
+                raise InputError(
+                    "`rectified` is true, but the calibration has no P1 and P2 to describe rectified "
+                    "images: add them, or leave `rectified` unset if it was made from these very images"
+                )
+            self.rectified = False
         self._parameters = parameters
         self._from_files = bool(calibrations)
         self._calibrations: list[Calibration | None] = [*calibrations, None, None][:2]

@@ -38,6 +38,7 @@ class Calibration:
     model: str = "plumb_bob"
     binning: Size = (1, 1)
     roi: tuple[int, int, int, int] = (0, 0, 0, 0)  # x, y, width, height, before binning
+    raw_only: bool = False  # R and P only place the cameras: no image was ever rectified with them
 
     @property
     def known(self) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import cv2
@@ -15,7 +15,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..parameters.loading import parse_yaml, read_text
-from ..scene.geometry import Array, inverse, make_pose, rotation_from_vector, unit
+from ..scene.geometry import Array, inverse, make_pose, rotation_from_vector
 from .calibration import Calibration
 
 _FORMATS = (
@@ -27,47 +27,67 @@ _MATRIX = "m|k|cm|mtx|cameramatrix|intrinsics?|intrinsicmatrix"
 _DISTORTION = "d|dist|distcoeffs?|distortion|distortioncoeffs|distortioncoefficients"
 _EYES = ("1|l|left", "2|r|right")
 Document = dict[str, Any]
+Rectification = tuple[tuple[tuple[float, ...], tuple[float, ...]], ...]  # R and P of each eye
 
 logger = logging.getLogger(__name__)
 
 
+class _Contents(NamedTuple):
+    """What one file says."""
+
+    cameras: list[Calibration]
+    right_from_left: Array | None = None
+    rectification: Rectification = ()
+
+
 def read_calibration(paths: Sequence[str | Path]) -> tuple[Calibration, ...]:
     """The left camera and maybe the right, from one file or from several that share the job."""
-    eyes: list[Calibration] = []
-    right_from_left = None
-    for path in (Path(path).expanduser() for path in paths):
-        try:
-            cameras, pose = _contents(path)
-        except (KeyError, ValueError, TypeError, ElementTree.ParseError) as error:
-            problem = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(f"cannot read the calibration {path}: {problem}") from error
-        eyes += cameras
-        right_from_left = right_from_left if pose is None else pose
+    contents = [_contents(Path(path).expanduser()) for path in paths]
+    eyes = [eye for one in contents for eye in one.cameras]
     if paths and not 1 <= len(eyes) <= 2:
         names = ", ".join(map(str, paths))
         raise InputError(f"found {len(eyes)} cameras in {names}: give one or two, as {_FORMATS}")
-    if right_from_left is not None and len(eyes) == 2:
-        return _placed(eyes[0], eyes[1], right_from_left)
-    return tuple(eyes)
+    rectification = next((one.rectification for one in contents if one.rectification), ())
+    poses = [one.right_from_left for one in contents if one.right_from_left is not None]
+    if len(eyes) == 1 or not (rectification or poses):
+        return tuple(eyes)
+    if rectification:
+        left, right = (replace(eye, r=r, p=p) for eye, (r, p) in zip(eyes, rectification, strict=True))
+    else:
+        left, right = _placed(eyes[0], eyes[1], poses[0])
+    x, y, _ = right.offset - left.offset
+    if x < -abs(y):
+        logger.warning(
+            "The calibration's second camera stands left of its first, so it is taken for the left"
+        )
+        return right, left
+    return left, right
 
 
-def _contents(path: Path) -> tuple[list[Calibration], Array | None]:
-    """The cameras in a file, and the second from the first if it says."""
-    text = read_text(path).strip()
+def _contents(path: Path) -> _Contents:
+    try:
+        contents = _parsed(read_text(path).strip(), path)
+    except (KeyError, ValueError, TypeError, ElementTree.ParseError) as error:
+        problem = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"cannot read the calibration {path}: {problem}") from error
+    if not (contents.cameras or contents.rectification) and contents.right_from_left is None:
+        raise InputError(f"{path} is not a calibration in a known format: use {_FORMATS}")
+    return contents
+
+
+def _parsed(text: str, path: Path) -> _Contents:
     if re.search(r"(?m)^\s*\[image\]", text):
-        return _ini_cameras(text), None
+        return _Contents(_ini_cameras(text))
     if text.startswith("<"):
         document: Any = {node.tag: _xml_value(node) for node in ElementTree.fromstring(text)}
     else:
         document = parse_yaml(text, path) if path.suffix.lower() != ".txt" else None
-    if isinstance(document, dict) and "cam0" in document:
-        return _kalibr(document)
-    if isinstance(document, dict) and "T_BS" not in document:
-        document = {str(key).lower().replace("_", ""): value for key, value in document.items()}
-        cameras, pose = _matrix_cameras(document), _opencv_pose(document)
-        if cameras or pose is not None or "r1" in document:
-            return cameras, pose
-    raise InputError(f"{path} is not a calibration in a known format: use {_FORMATS}")
+    if not isinstance(document, dict) or "T_BS" in document:  # EuRoC's, with OpenCV's names for other things
+        return _Contents([])
+    if "cam0" in document:
+        return _Contents(*_kalibr(document))
+    document = {str(key).lower().replace("_", ""): value for key, value in document.items()}
+    return _Contents(_matrix_cameras(document), _opencv_pose(document), _opencv_rectification(document))
 
 
 def _xml_value(node: ElementTree.Element) -> Any:
@@ -135,6 +155,14 @@ def _opencv_pose(document: Document) -> Array | None:
     return make_pose(_numbers(translation, "T", 3), matrix)
 
 
+def _opencv_rectification(document: Document) -> Rectification:
+    if not {"r1", "r2", "p1", "p2"} <= document.keys():
+        return ()
+    return tuple(
+        (_numbers(document[f"r{n}"], f"R{n}", 9), _numbers(document[f"p{n}"], f"P{n}", 12)) for n in "12"
+    )
+
+
 def _ini_cameras(text: str) -> list[Calibration]:
     """Headings, each followed by its numbers; once for each camera."""
     cameras = []
@@ -182,11 +210,6 @@ def _placed(left: Calibration, right: Calibration, right_from_left: Array) -> tu
     rotation, translation = right_from_left[:3, :3].copy(), right_from_left[:3, 3].copy()
     if not np.allclose(rotation @ rotation.T, np.eye(3), atol=0.02) or not translation.any():
         raise InputError("the calibration's R is not a rotation, or its T is zero: calibrate the pair again")
-    if unit(translation)[0] > 0.7:
-        logger.warning(
-            "The calibration's second camera stands left of its first, so it is taken for the left"
-        )
-        return _placed(right, left, inverse(right_from_left))
     k = np.reshape(left.k, (3, 3)).astype(float)
     rectified = cv2.stereoRectify(k, np.zeros(5), k, np.zeros(5), (640, 480), rotation, translation[:, None])
     eyes = []
@@ -194,5 +217,7 @@ def _placed(left: Calibration, right: Calibration, right_from_left: Array) -> tu
         (left, right), rectified, (np.zeros(3), rectified[1] @ translation), strict=False
     ):
         p = np.column_stack([k, k @ (*offset[:2], 0)])
-        eyes.append(replace(eye, r=tuple(np.ravel(np.array(r)).tolist()), p=tuple(p.ravel().tolist())))
+        eyes.append(
+            replace(eye, r=tuple(np.ravel(np.array(r)).tolist()), p=tuple(p.ravel().tolist()), raw_only=True)
+        )
     return tuple(eyes)

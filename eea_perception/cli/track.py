@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 _CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".ini", ".txt")
 _UP_SOURCES = {
-    "parameter": "`up`",
-    "tf": "TF",
-    "surface": "the support surface",
-    "level": "assuming a level camera",
+    "parameter": "as given",
+    "tf": "from TF",
+    "surface": "from the support surface",
+    "level": "as for a level camera",
 }
 _MOST_LIFTS_SHOWN = 10
 
@@ -116,16 +116,15 @@ def describe(summary: Summary, out: Path) -> str:
     """A few lines for a person."""
     dropped = sum(summary.frames_dropped.values())
     scale = "in metres" if summary.metric else "one camera, so not metric"
-    events = ", ".join(f"{count} {kind}" for kind, count in summary.events.items()) or "none"
+    frames = f"{summary.frames} frames ({summary.seconds:.1f} s)" if summary.frames > 1 else "1 frame"
+    share = summary.frames_tracked / summary.frames
+    objects = f"{summary.objects}, in {share:.0%} of frames; {summary.median_ms:g} ms a frame"
+    events = ", ".join(f"{count} {kind}" for kind, count in summary.events.items())
     lines = [
-        f"Read     {summary.frames} frames ({summary.seconds:.1f} s) of {summary.source}"
-        + (f"; {dropped} more dropped" if dropped else ""),
-        f"Frame    {summary.frame_id}, {scale}; up from {_UP_SOURCES[summary.up_source]}",
-        f"Objects  {summary.objects}, tracked in {summary.frames_tracked} frames at a median of "
-        f"{summary.median_ms:g} ms"
-        if summary.objects
-        else "Objects  none found: try --target with a colour or box:X,Y,W,H",
-        f"Events   {events}",
+        f"Read     {frames} of {summary.source}" + f"; {dropped} more dropped" * bool(dropped),
+        f"Frame    {summary.frame_id}, {scale}; up {_UP_SOURCES[summary.up_source]}",
+        f"Objects  {objects if summary.objects else 'none found: try another --target, such as box:X,Y,W,H'}",
+        f"Events   {events or 'none'}",
     ]
     for lift in summary.lifts[:_MOST_LIFTS_SHOWN]:
         height = f"{100 * lift.peak_height:.1f} cm" if lift.metric else f"{lift.peak_height:.3g} units"
