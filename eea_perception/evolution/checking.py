@@ -16,9 +16,10 @@ _MOST_CELLS = 4000
 def overlap(renderer: BulletRenderer, placed: Array, specimen: Specimen) -> float:
     """Intersection over union of the two, over all eyes: the first paper's objective error, as a share."""
     both = either = 0
-    for patch in specimen.patches:
+    for eye, patch in enumerate(specimen.patches):
         pixels, seen = _region(placed, patch)
         drawn = renderer.index_along(parts_of(placed), patch.camera, pixels) >= 0
+        drawn &= seen | ~specimen.is_hidden(eye, pixels)
         both, either = both + int((drawn & seen).sum()), either + int((drawn | seen).sum())
     return both / max(either, 1)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -27,6 +26,7 @@ from ..rendering.genes import (
 from ..rendering.miss import as_rays, eye_of, least_miss
 from ..scene.geometry import Array, inverse, transform, unit
 from .hints import Hints
+from .parsimony import filling
 from .specimen import Specimen
 
 _CELLS = 400  # of the patch, enough to direct mutations
@@ -39,13 +39,6 @@ def _axes(third: Array, first: Array) -> Array:
     x = first - (first @ z) * z
     x /= math.sqrt(x @ x + 1e-30)
     return np.array([x, z[[1, 2, 0]] * x[[2, 0, 1]] - z[[2, 0, 1]] * x[[1, 2, 0]], z])
-
-
-def _along(shape: int, centre: Array, axes: Array, half: Array) -> Array:
-    """A shape that fills this box, lying along its longest side."""
-    order = np.roll([0, 1, 2], 2 - half.argmax())
-    across = half[order[:2]] if shape == BOX else np.full(2, half[order[:2]].mean())
-    return gene_of(shape, centre, axes[order], np.append(across, half.max()))
 
 
 class Mutator:
@@ -87,16 +80,6 @@ class Mutator:
         while len(genes) < fewest or (len(genes) < most and self._unexplained(genes, 3).mean() > 0.15):
             genes = self.add(genes)
         return genes
-
-    def relatives(self, genes: Array, fewest: int) -> Iterator[Array]:
-        """Every model that differs by one part: without it, or with another shape in its place."""
-        for k, gene in enumerate(genes):
-            if len(genes) > fewest:
-                yield np.delete(genes, k, 0)
-            for shape in {SPHERE, CAPSULE, CYLINDER, BOX} - {int(gene[SHAPE])}:
-                child = genes.copy()
-                child[k] = _along(shape, gene[CENTRE:AXES], axes_of(gene), gene[HALF:])
-                yield child
 
     def add(self, genes: Array) -> Array:
         """A ball in the thickest unexplained place, or a part along the unexplained stretch around it."""
@@ -161,7 +144,9 @@ class Mutator:
         if len(cloud) < 3:
             return self.add(rest)
         flat = _axes(self.sight, self.rng.normal(size=3))
-        middle, radius = cv2.minEnclosingCircle(((cloud - cloud[0]) @ flat[:2].T / self.pixel).astype(np.float32))
+        middle, radius = cv2.minEnclosingCircle(
+            ((cloud - cloud[0]) @ flat[:2].T / self.pixel).astype(np.float32)
+        )
         if self.rng.random() < 0.5:
             centre = cloud[0] + self.pixel * np.array(middle) @ flat[:2]
             return np.vstack([rest, gene_of(SPHERE, centre, flat, np.full(3, (radius + 1) * self.pixel))])
@@ -199,7 +184,7 @@ class Mutator:
         """A random shape about as large as this box: lying along it, or standing upright at any heading."""
         shape = (SPHERE, CAPSULE, CYLINDER, CYLINDER, BOX, BOX, BOX, BOX)[self.rng.integers(8)]
         if shape == SPHERE or (shape != was and self.rng.random() < (0.25 if shape == BOX else 0.7)):
-            return _along(shape, centre, axes, half)
+            return filling(shape, centre, axes, half)
         heading = _axes(self.up, self.rng.normal(size=3))
         upright = heading if shape == BOX or self.rng.random() < 0.6 else heading[[1, 2, 0]]
         extent = np.sqrt((upright @ axes.T) ** 2 @ half**2) * self.rng.uniform(0.65, 1, 3)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,18 +12,16 @@ from ..rendering.miss import eye_of, least_miss
 from ..scene.geometry import Array
 from .evidence import EDGE, KIND, Evidence, evidence_of
 from .exploration import Chooser, disputed_places
-from .hints import GREATEST_REWARD, Hints
+from .hints import Hints
 from .mutation import Mutator
+from .parsimony import MOST_NOISE, parsimony, relatives
 from .polish import polish, total_loss
 from .specimen import Specimen
 
 MOST_PARTS = 6
-LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # pixels
 _POPULATION, _FOUNDERS, _BROOD = 6, 14, 24
 GENERATIONS, _PATIENCE = 14, 4
 _QUERIES, _QUERY_ROUNDS = 30, 6  # in each eye, before each of the first generations
-# Parsimony, as loss for each edge read: of a part, and more for a shape that has more numbers.
-_PART_COSTS = 0.045 + np.array([0, 0.016, 0.014, 0.03])
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +71,7 @@ class Evolution:
         self.mutator = Mutator(specimen, poses[0], hints, rng)
         self.answers = specimen.first_look(rng)
         self.views = [self.answers, *map(list, other_views)]
-        self.noise = 1.0
+        self.noise = max(1.0, specimen.least_noise)
         self.members: list[Model] = []
         self._gather()
 
@@ -115,22 +112,22 @@ class Evolution:
             loss = self.edges * self.judge(moved(genes, poses[0]))
         elif loss is None:
             loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
-        # Rough edges are often wrong for a stretch, and a part is not worth adding for that.
-        parsimony = math.sqrt(self.noise / LEAST_NOISE) * self.edges * float(_PART_COSTS[genes[:, SHAPE].astype(int)].sum())
-        return Model(genes, poses, loss + parsimony + GREATEST_REWARD * len(genes))
+        return Model(genes, poses, loss + parsimony(genes, self.hints, self.edges, self.noise))
 
     def _try_relatives(self) -> Iterator[None]:
         """Chance may never try the one small change that the best model needs."""
         parent = None
         while parent is None or not _alike(parent.genes, self.best.genes):
             parent = self.best
-            for genes in self.mutator.relatives(parent.genes, self.limits[0]):
+            for genes in relatives(parent.genes, self.limits[0]):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
                 yield
 
     def grow(self, genes: Array, poses: Array, slack: float | None = None, steps: int = 12) -> Model:
         """Polish a child before it competes. A rough one starts with a loose idea of the noise."""
-        slack = slack or max(self.rng.uniform(0.01, 0.07) * self.hints.radius / self.specimen.pixel / self.noise, 2.0)
+        slack = slack or max(
+            self.rng.uniform(0.01, 0.07) * self.hints.radius / self.specimen.pixel / self.noise, 2.0
+        )
         return self.scored(*polish(genes, poses, self.evidence, self.hints, self.noise, slack, steps))
 
     def _admit(self, child: Model) -> None:
@@ -148,7 +145,7 @@ class Evolution:
         self._gather()
         misses = np.abs(edge_misses(self.best.placed, self.evidence, 0))
         if len(misses):
-            self.noise = float(np.clip(3 * np.quantile(misses, 0.3), LEAST_NOISE, MOST_NOISE))
+            self.noise = float(max(min(3 * np.quantile(misses, 0.3), MOST_NOISE), self.specimen.least_noise))
         self.members = sorted(
             (self.grow(m.genes, m.poses, 1.0, 3) for m in self.members), key=lambda m: m.cost
         )

@@ -13,6 +13,7 @@ from ..camera.rig import Camera
 from ..rendering.outline import STATION
 from ..scene.geometry import Array, unit
 from .evidence import EDGE, FIELDS, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT, bundle_of
+from .parsimony import LEAST_NOISE
 from .probe import probe
 
 _FIRST_EDGES = 70  # in each eye; the committee asks for the rest
@@ -36,6 +37,12 @@ class Patch:
         mask = np.zeros((rows.max() + _MARGIN + 1, columns.max() + _MARGIN + 1), np.uint8)
         mask[rows, columns] = 1
         return cls(camera, mask, corner, spacing)
+
+    @classmethod
+    def of_mask(cls, camera: Camera, mask: Array, spacing: int) -> Patch | None:
+        """From a mask of the whole image; nothing if too little of it falls on the lattice."""
+        cells = np.argwhere(mask[::spacing, ::spacing])[:, ::-1]
+        return cls.of_cells(camera, cells * spacing, spacing) if len(cells) >= 4 else None
 
     def _pixels_of(self, mask: Array) -> Array:
         return np.argwhere(mask)[:, ::-1] * self.spacing + self.corner
@@ -98,7 +105,8 @@ class Specimen:
 
     def __init__(self, patches: Sequence[Patch], views: Sequence[tuple[Array, Array]], depth: float) -> None:
         self.patches, self.views = patches, views
-        self.hidden: Sequence[Array] = ()  # where known, for each eye, the pixels of nearer things
+        self.occluders: list[tuple[int, Patch]] = []  # each with its eye
+        self.least_noise = LEAST_NOISE
         self.pixels_read = 0
         left = patches[0]
         self.cloud = left.camera.centre + np.column_stack([left.slopes, np.ones(len(left.slopes))]) * depth
@@ -117,15 +125,22 @@ class Specimen:
         self.pixels_read += read
         rays = rays[:, :count]
         rays = rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
-        if self.hidden:
-            columns, rows = np.clip(rays[PIXEL:].T, 0, np.array(self.hidden[eye].shape[::-1]) - 1).astype(int).T
-            rays = rays[:, (rays[KIND] == INSIDE) | ~self.hidden[eye][rows, columns]]
-        return rays
+        return rays[:, (rays[KIND] == INSIDE) | ~self.is_hidden(eye, rays[PIXEL:].T)]
+
+    def is_hidden(self, eye: int, pixels: Array) -> Array:
+        """Where something is known to stand in front, an edge is not this thing's, and absence says nothing."""
+        hidden = np.zeros(len(pixels), bool)
+        for occluder_eye, patch in self.occluders:
+            if occluder_eye == eye:
+                hidden |= patch.is_near(pixels)
+        return hidden
 
     def evened(self, bundle: Array) -> Array:
         """Weighted so that a disputed spot, asked about many times, does not outvote the rest of the outline."""
         cells = np.rint(bundle[PIXEL:] / max(self.radius / self.pixel / 10, 1.5)).astype(int)
-        _, cell, counts = np.unique(cells[0] * 8192 + cells[1] + bundle[KIND] / 4, return_inverse=True, return_counts=True)
+        _, cell, counts = np.unique(
+            cells[0] * 8192 + cells[1] + bundle[KIND] / 4, return_inverse=True, return_counts=True
+        )
         shares, edges, evened = 1 / counts[cell], bundle[KIND] == EDGE, bundle.copy()
         evened[WEIGHT] *= np.where(edges, shares * edges.sum() / max(shares[edges].sum(), 1), shares)
         return evened

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..evolution.mutation import NO_PARTS
+from ..evolution.parsimony import MOST_NOISE
 from ..evolution.specimen import Specimen
 from ..parameters import Parameters
 from ..rendering.genes import moved, parts_of
@@ -26,7 +27,7 @@ from .following import Follower, queried_pixels
 from .frame import Frame
 from .lookout import Lookout
 from .mending import Mend, refine, shows_new_side
-from .search import specimen_of
+from .search import note_occluders, specimen_of
 from .settling import settle
 from .splitting import divided, independent_sides, is_strained
 from .track import Track, placed_together
@@ -85,7 +86,9 @@ class FastMethod:
         in_doubt = 0 < track.misfits < _PATIENCE or track.misfits % _PATIENCE == 1
         if in_doubt and len(track.genes) > 1 and (sides := independent_sides(follower)):
             self._divide(track, sides, frame)
-        elif (sticks_out and track.misfits >= _PATIENCE) or track.fix.visible > track.modelled_share + _REVEALED:
+        elif (
+            sticks_out and track.misfits >= _PATIENCE
+        ) or track.fix.visible > track.modelled_share + _REVEALED:
             self._mend(track, frame)
         elif not in_doubt and track.mend_after < math.inf and not track.name and shows_new_side(track):
             refine(follower, self.workshop)
@@ -110,6 +113,8 @@ class FastMethod:
                         self._begin(frame, target, finding.specimen)
 
     def _start(self, frame: Frame) -> None:
+        specimens = [specimen for lookout in self.lookouts.values() for specimen in lookout.taken]
+        note_occluders(specimens, frame.rig_from_fixed[:3, :3] @ frame.setting.up)
         while self.jobs:
             deque(self.jobs.popleft(), maxlen=0)
         self.floor = settle(self.tracks, frame, self.workshop)
@@ -138,6 +143,7 @@ class FastMethod:
         assert self.frame
         self.frame.pixels += specimen.pixels_read
         if track:
+            track.mend_after = math.inf if specimen.least_noise > MOST_NOISE else track.mend_after
             self._lookout(target, frame).taken.pop(specimen, None)
             first_fix(track, frame)
             track.first_spans = {other.id: track.span_to(other) for other in self._alike(track)}
@@ -161,7 +167,9 @@ class FastMethod:
             if len(sets) > 1:
                 pieces = self._divide(track, sets, frame)
                 for piece in pieces[1:]:  # no motion has shown them apart, so they may yet prove to be one
-                    piece.first_spans = {other.id: piece.span_to(other) for other in pieces if other.id < piece.id}
+                    piece.first_spans = {
+                        other.id: piece.span_to(other) for other in pieces if other.id < piece.id
+                    }
 
     def _divide(self, track: Track, sets: list[list[int]], frame: Frame) -> list[Track]:
         pieces = divided(track, sets, self.workshop.group_ids, frame.eyes)
@@ -206,11 +214,15 @@ class FastMethod:
         return self.lookouts[target]
 
     def _alike(self, track: Track) -> list[Track]:
-        return [t for t in self.tracks if t.target is track.target and t is not track and t.presence == "seen"]
+        return [
+            t for t in self.tracks if t.target is track.target and t is not track and t.presence == "seen"
+        ]
 
     def _follower(self, track: Track, frame: Frame) -> Follower:
         return Follower(track, frame, placed_together(self._alike(track), frame.rig_from_fixed))
 
     def _outlines(self, frame: Frame) -> list[list[Array]]:
-        placed = placed_together([track for track in self.tracks if track.presence != "lost"], frame.rig_from_fixed)
+        placed = placed_together(
+            [track for track in self.tracks if track.presence != "lost"], frame.rig_from_fixed
+        )
         return [polygons(placed, camera) for camera in frame.cameras]

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..evolution.algebra import twisted
 from ..evolution.evidence import PIXEL
-from ..evolution.population import LEAST_NOISE, MOST_NOISE
+from ..evolution.parsimony import LEAST_NOISE, MOST_NOISE
 from ..rendering.genes import CENTRE, moved
 from ..rendering.outline import stations
 from ..scene.geometry import Array, rotation_vector

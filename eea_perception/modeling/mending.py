@@ -8,12 +8,13 @@ from collections.abc import Generator, Sequence
 import numpy as np
 
 from ..evolution.evidence import INSIDE, KIND, OUTSIDE, evidence_of
+from ..evolution.parsimony import parsimony
 from ..evolution.polish import polish
 from ..evolution.population import Model
 from ..evolution.specimen import Patch, Specimen
 from ..rendering.genes import SHAPE, SPHERE, moved
 from ..rendering.miss import miss_at
-from ..scene.geometry import inverse
+from ..scene.geometry import Array, inverse
 from .following import Follower
 from .frame import Frame
 from .search import patches_in, uncovered_cells
@@ -40,18 +41,33 @@ def shows_new_side(track: Track) -> bool:
     return True
 
 
-def refine(follower: Follower, workshop: Workshop, keep_views: bool = True) -> None:
-    """Read this frame's outline closely, and polish the shape on it and on the stored views."""
+def refine(follower: Follower, workshop: Workshop, afresh: bool = False) -> None:
+    """Read this frame's outline closely, and polish the shape on it and on the stored views.
+
+    `afresh` forgets those views, and lets go of parts that the close reading does not need.
+    """
     track, frame = follower.track, follower.frame
     pose = frame.rig_from_fixed @ track.pose
-    evidence = follower.look(pose, 3.0 + 2 * track.noise, track.spacing / 2).evidence
-    earlier = track.views if keep_views else []
-    views = [*(view.bundles for view in earlier), [evidence.bundle(0, eye) for eye in range(len(frame.eyes))]]
-    poses = np.array([*(view.pose for view in earlier), pose])
-    genes, poses, _ = polish(
-        track.genes, poses, evidence_of(views, frame.eyes), track.hints, track.noise, 2.0, 12
-    )
-    draft = Draft(Model(genes, poses), views, track.hints, track.noise, track.build.fit)
+    read = follower.look(pose, 3.0 + 2 * track.noise, track.spacing / 2).evidence
+    earlier = [] if afresh else track.views
+    views = [*(view.bundles for view in earlier), [read.bundle(0, eye) for eye in range(len(frame.eyes))]]
+    poses, evidence = np.array([*(view.pose for view in earlier), pose]), evidence_of(views, frame.eyes)
+
+    def grown(genes: Array, slack: float) -> Model:
+        genes, moved_poses, loss = polish(genes, poses, evidence, track.hints, track.noise, slack, 16)
+        return Model(
+            genes, moved_poses, loss + parsimony(genes, track.hints, evidence.edge_count(), track.noise)
+        )
+
+    best = grown(track.genes, 2.0)
+    while afresh and len(best.genes) > max(workshop.parameters.parts, 1):
+        rival = min(
+            (grown(np.delete(best.genes, k, 0), 8.0) for k in range(len(best.genes))), key=lambda m: m.cost
+        )
+        if rival.cost > best.cost:
+            break
+        best = rival
+    draft = Draft(best, views, track.hints, track.noise, track.build.fit)
     workshop.reshape(track, frame, draft, -1, pose, (track.genes, track.build.ids))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import permutations
 
 import cv2
 import numpy as np
@@ -11,11 +12,11 @@ import numpy as np
 from ..camera.lens import ray_of
 from ..camera.rig import Camera
 from ..compiled import kernel
-from ..evolution.probe import lattice_of, odds_at
+from ..evolution.probe import lattice_of, odds_at, readable
 from ..evolution.specimen import Patch, Specimen
 from ..rendering.miss import least_miss, miss_at
 from ..scene.geometry import Array, transform, unit
-from ..targets.target import Sighting, Target
+from ..targets.target import LEVELS, Sighting, Target
 from .frame import Frame
 from .matching import disparity_of, match
 
@@ -23,6 +24,7 @@ _LATTICE_COLUMNS = 210
 _GRID = 3  # lattice cells between the points of the coarse grid
 _LEAST_CELLS, _LEAST_PIXELS = 12, 30
 _MOST_PATCHES = 24  # in each eye, the largest
+_MASK_NOISE = 0.5  # pixels
 _FILLS_THE_VIEW = 0.7
 NOMINAL_RANGE = 1.0  # metres, for one camera with nothing to scale by
 
@@ -109,20 +111,34 @@ def specimens_in(frame: Frame, target: Target, lattices: Sequence[Array]) -> lis
 
 def specimen_of(frame: Frame, sighting: Sighting) -> Specimen | None:
     """A thing that has been pointed out is read from its masks, which know more than its colours do."""
-    patches, views = [], []
-    by_brightness = np.broadcast_to(np.arange(0, 256, 4, dtype=np.uint8), (64, 64, 64)).copy()
-    by_brightness.flags.writeable = False
-    for camera, mask in zip(frame.cameras, sighting.masks, strict=True):
-        spacing = spacing_of(camera)
-        cells = np.argwhere(mask[::spacing, ::spacing])[:, ::-1]
-        if len(cells) < 4:
-            return None
-        patches.append(Patch.of_cells(camera, cells * spacing, spacing))
-        image = cv2.blur(mask.astype(np.uint8) * 255, (3, 3))[..., None]
-        image.flags.writeable = False
-        views.append((image, by_brightness))
-    depth = depth_of(frame, patches)
-    return Specimen(patches, views, depth) if depth > 0 else None
+
+    def patches_of(masks: Sequence[Array]) -> dict[int, Patch]:
+        patches = (
+            Patch.of_mask(eye, mask, spacing_of(eye)) for eye, mask in zip(frame.cameras, masks, strict=False)
+        )
+        return {eye: patch for eye, patch in enumerate(patches) if patch}
+
+    patches = list(patches_of(sighting.masks).values())
+    if len(patches) < len(frame.cameras) or (depth := depth_of(frame, patches)) <= 0:
+        return None
+    by_brightness = readable(np.broadcast_to(np.arange(0, 256, 256 // LEVELS, dtype=np.uint8), (LEVELS,) * 3))
+    images = [readable(cv2.blur(mask.astype(np.uint8) * 255, (3, 3))[..., None]) for mask in sighting.masks]
+    specimen = Specimen(patches, [(image, by_brightness) for image in images], depth)
+    specimen.least_noise = max(_MASK_NOISE, sighting.error)
+    specimen.occluders += patches_of(sighting.hidden).items()
+    return specimen
+
+
+def note_occluders(specimens: Sequence[Specimen], up: Array) -> None:
+    """Of things in one frame, each may be hidden by those above it, and by nearer ones that are not below."""
+    for specimen, other in permutations(specimens, 2):
+        rise = (other.centre - specimen.centre) @ up / (other.radius + specimen.radius)
+        nearer = np.linalg.norm(other.centre) < np.linalg.norm(specimen.centre)
+        close = np.linalg.norm(unit(other.centre) - unit(specimen.centre)) * specimen.centre[2] < 1.5 * (
+            other.radius + specimen.radius
+        )
+        if close and rise > (-0.3 if nearer else 0.3):
+            specimen.occluders += enumerate(other.patches)
 
 
 def depth_of(frame: Frame, patches: Sequence[Patch]) -> float:

@@ -49,3 +49,7 @@ class ModelingParameters:
         str, Meta(description="Folder of objects saved by `eea remember`, which are then recognised by name.")
     ] = ""
     seed: Annotated[int, Meta(ge=0, description="The same input and seed give the same result.")] = 0
+
+    def __post_init__(self) -> None:
+        if isinstance(self.target, str):
+            object.__setattr__(self, "target", (self.target,))
