@@ -21,9 +21,11 @@ from eea_perception.experiments.filming_scenes import (
 )
 from eea_perception.rendering.genes import genes_of
 from eea_perception.rendering.miss import miss_at
+from eea_perception.rendering.shade import cast
 from eea_perception.scene.geometry import make_pose, rotation_from_vector
 from eea_perception.scene.observation import Setting
 from eea_perception.targets.finder import Finder
+from eea_perception.targets.masks import grown, ring_of
 from eea_perception.targets.surface import find_support
 from eea_perception.targets.target import EVEN, odds_of
 
@@ -93,16 +95,19 @@ def rectangle_round(parts, pair, margin=3):
 
 
 def printed(studio, part, others=()):
-    """A film of the part with patches of many colours, fixed on a plane through its middle."""
+    """A film of the part with patches of many colours."""
     images = studio.draw([part, *others])
     palette = np.random.default_rng(0).integers(10, 250, (64, 3))
     for image, camera in zip(
         images, (camera.moved(studio.pose) for camera in studio.rig.cameras), strict=True
     ):
         y, x = np.nonzero(silhouette([part], camera))
-        rays = camera.rays(np.column_stack([x, y]))
-        points = camera.centre + rays * (part.pose[1, 3] - 0.03 - camera.centre[1]) / rays[:, 1:2]
-        image[y, x] = palette[np.floor(points / 0.016).astype(int) @ (1, 0, 11) % 64]
+        directions = camera.rays(np.column_stack([x, y]))
+        rays = np.vstack([np.tile(camera.centre[:, None], len(x)), directions.T]).astype(
+            np.float32, order="C"
+        )
+        points = camera.centre + directions * cast(genes_of([part]), rays, None).depth.clip(0, 9)[:, None]
+        image[y, x] = palette[np.floor(points / 0.017).astype(int) @ (1, 5, 11) % 64]
     return studio.develop(0, images)
 
 
@@ -241,6 +246,58 @@ def test_a_passing_arm_and_dimming_light_teach_nothing():
     pairs = [studio.film(n, [CAN, *arm[n]], brightness=1 - n / 150) for n in range(60)]
     found, pixels = follow(Finder(["auto"]), pairs, [CAN])
     assert not found and max(pixels[1:]) < 0.01 * 640 * 480
+
+
+@pytest.mark.parametrize("rig", [None, ONE_EYE], ids=["two", "one"])
+def test_coloured_fingers_that_come_later_are_not_things(rig):
+    studio, arm = Studio(rig), gripper((0.05, 0, 0.011), gap=0.05)
+    arm = [replace(part, size=part.size * (2, 1, 1), colour=BLUE) for part in arm[:2]] + arm[2:]
+    pairs = [studio.film(n, [CAN, *arm * (n > 2)]) for n in range(40)]
+    assert follow(Finder(["auto"]), pairs, [CAN])[0] == []
+
+
+def test_a_thing_that_the_arm_brings_is_learnt_once_the_arm_has_left():
+    studio, arm = Studio(), gripper((0.17, 0.08, 0.04), gap=0.07)
+    pairs = [studio.film(n, [CAN, *[BRICK] * (n > 2), *arm * (2 < n < 25)]) for n in range(70)]
+    assert_finds(follow(Finder(["auto"]), pairs, [CAN])[0], [[BRICK]], pairs[-1])
+
+
+def test_what_stands_in_front_is_marked_and_the_rest_of_the_outline_is_not():
+    ball = solid("sphere", 0.16, (0, 0.08, 0.08))
+    post = solid("box", (0.06, 0.03, 0.25), (-0.07, -0.05, 0.125), colour=GREEN)
+    pair = printed(Studio(), post, [ball])
+    (sighting,) = look(rectangle_round([ball], pair), pair)
+    for mask, hidden, camera in zip(sighting.masks, sighting.hidden, pair.cameras, strict=True):
+        rim = ring_of(mask, 0, 1)
+        shared = rim & grown(silhouette([post], camera), 1)
+        assert hidden[shared].mean() > 0.8 and hidden[rim & ~shared].mean() < 0.2
+
+
+def card_on_clutter(shift, turn=0.0, scale=1.0, covered=0):
+    """A grey patterned card before a background of the same greys, and its true mask."""
+    random = np.random.default_rng(5)
+    image = cv2.resize(random.integers(20, 240, (9, 12), np.uint8), (480, 360), interpolation=cv2.INTER_CUBIC)
+    card = cv2.resize(random.integers(20, 240, (12, 12), np.uint8), (96, 96), interpolation=cv2.INTER_NEAREST)
+    place = cv2.getRotationMatrix2D((48, 48), turn, scale)
+    place[:, 2] += np.add((100, 150), shift)
+    cv2.warpAffine(card, place, (480, 360), image, borderMode=cv2.BORDER_TRANSPARENT)
+    image[:, :covered] = 90
+    return image[..., None], cv2.warpAffine(np.full_like(card, 255), place, (480, 360)) > 127
+
+
+def test_a_printed_thing_is_followed_by_its_pattern_hidden_and_found_again():
+    rig = pinhole_rig(480, 360, 400)
+    (sighting,) = look("box:100,150,96,96", StereoPair(0, card_on_clutter((0, 0))[:1], rig))
+
+    def agreement(stamp, *placing, **more):
+        image, truth = card_on_clutter(*placing, **more)
+        seen, table = sighting.target.views(StereoPair(stamp, (image,), rig))[0]
+        mask = odds_of(table, seen) > EVEN
+        return (mask & truth).sum() / (mask | truth).sum()
+
+    assert min(agreement(n, (8 * n, -5 * n), 2.0 * n, 1 + 0.02 * n) for n in range(1, 11)) > 0.88
+    assert agreement(11, (80, -50), 20.0, 1.2, covered=480) == 0
+    assert max(agreement(n, (200, 20), 20.0, 1.2) for n in range(12, 17)) > 0.88
 
 
 def clutter(ball_at=None):

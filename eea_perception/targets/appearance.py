@@ -92,7 +92,7 @@ def cells_of(colours: Array, levels: int) -> Array:
 
 def density(cells: Array, weights: Array, levels: int, spread: float) -> Array:
     """A histogram (levels, levels * levels), blurred along all three channels."""
-    counts = np.bincount(cells, weights, levels**3).astype(np.float32)
+    counts: Array = np.bincount(cells, weights, levels**3).astype(np.float32)
     blur, same = cv2.getGaussianKernel(5, spread, cv2.CV_32F), np.ones(1, np.float32)
     counts = cv2.sepFilter2D(counts.reshape(-1, levels), -1, blur, same, borderType=cv2.BORDER_REFLECT)
     for shape in ((-1, levels), (levels, -1)):

@@ -81,7 +81,7 @@ def _alternate(image: Array, prior: Array, mask: Array, rounds: int) -> Array:
         rim = 1 + round(0.025 * math.sqrt(np.count_nonzero(mask)))
         ours = _likeness(fine, coarse, shrunk(mask, rim) & ~shadow)
         # What has just been cut away is not yet proof of the background.
-        theirs = _likeness(fine, coarse, ~grown(mask, rim), np.where(outside, 1, 0.3))
+        theirs = _likeness(fine, coarse, ~grown(mask, rim) | shadow, np.where(outside | shadow, 1, 0.3))
         _relax(inside, flows[0], flows[1], np.log(ours / theirs).clip(-SURE, SURE) + prior, stiffness, STEPS)
         mask = inside > 0.5
     return mask
@@ -143,11 +143,10 @@ def _spread(pixels: Array, values: Array, spacing: float, shape: tuple[int, int]
     """Scattered values as an image, which fades to zero where there are none."""
     held = ((pixels >= 0) & (pixels < (shape[1], shape[0]))).all(axis=1)
     x, y = pixels[held].astype(int).T
+    totals = (np.bincount(y * shape[1] + x, weights, shape[0] * shape[1]) for weights in (values[held], None))
     sums, counts = (
-        np.bincount(y * shape[1] + x, weights, shape[0] * shape[1]).reshape(shape).astype(np.float32)
-        for weights in (values[held], None)
+        cv2.GaussianBlur(total.reshape(shape).astype(np.float32), (0, 0), max(spacing, 1)) for total in totals
     )
-    sums, counts = (cv2.GaussianBlur(plane, (0, 0), max(spacing, 1)) for plane in (sums, counts))
     return sums / np.maximum(counts, np.float32(0.7 / spacing**2))
 
 

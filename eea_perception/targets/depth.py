@@ -11,6 +11,7 @@ import numpy as np
 
 from ..camera.rig import Camera, Rig, StereoPair
 from ..scene.geometry import Array, Plane, make_pose, transform, unit
+from .masks import sampled
 
 AREA = 288 * 216  # pixels in each small view
 DISPARITIES = 96
@@ -49,7 +50,7 @@ class Rectifier:
         height, width = (side // self.shrink for side in grey.shape[:2])
         grey = grey[: height * self.shrink, : width * self.shrink]
         shrunk = cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA).astype(np.float32)
-        small = cv2.remap(shrunk, self.maps[eye], None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        small = sampled(shrunk, self.maps[eye], cv2.BORDER_REPLICATE)
         fine = cv2.GaussianBlur(small, (3, 3), 0.6) - cv2.blur(small, (7, 7))
         return fine / (cv2.blur(np.abs(fine), (7, 7)) + 0.5) * self.filled[eye]
 
@@ -91,13 +92,13 @@ class Depth:
     @cached_property
     def points(self) -> Array:
         """For each small left pixel, its point in the fixed frame, or NaN."""
-        y, x = np.indices(self.disparity.shape)
+        y, x = np.mgrid[: self.camera.height, : self.camera.width]
         return transform(self.camera.pose, self.rectifier.points(x, y, self.disparity))
 
     @cached_property
     def textured(self) -> Array:
         """Where the two views really agree. Elsewhere the matcher has only filled in from nearby."""
-        y, x = np.indices(self.disparity.shape, np.float32)
+        y, x = np.mgrid[: self.camera.height, : self.camera.width].astype(np.float32)
         right = cv2.remap(self.details[1], x - np.nan_to_num(self.disparity), y, cv2.INTER_LINEAR)
         ours, theirs = (cv2.Sobel(detail, -1, 1, 0, ksize=1) for detail in (self.details[0], right))
         shared, power = (

@@ -69,12 +69,18 @@ def union_of(masks: Iterable[Array], shape: tuple[int, ...]) -> Array:
     return reduce(np.logical_or, masks, np.zeros(shape[:2], bool))
 
 
-def reaching_border(mask: Array) -> Array:
-    """The connected pieces that touch the edge of the picture."""
+def touching(mask: Array, other: Array) -> Array:
+    """The connected pieces of the mask that overlap the other."""
     count, labels = cv2.connectedComponents(_bytes(mask), connectivity=8)
-    reaches = np.zeros(count, bool)
-    reaches[labels[[0, -1]]] = reaches[labels[:, [0, -1]]] = True
-    return reaches[labels] & mask
+    touches = np.zeros(count, bool)
+    touches[labels[other].astype(int)] = True
+    return touches[labels.astype(np.intp)] & mask
+
+
+def reaching_border(mask: Array) -> Array:
+    border = np.ones_like(mask)
+    border[1:-1, 1:-1] = False
+    return touching(mask, border)
 
 
 def outlines_of(mask: Array) -> list[Array]:
@@ -111,13 +117,18 @@ def on_border(mask: Array) -> int:
 
 
 def share_in(mask: Array, other: Array) -> float:
-    return np.count_nonzero(mask & other) / max(np.count_nonzero(mask), 1)
+    return cv2.countNonZero(_bytes(mask & other)) / max(cv2.countNonZero(_bytes(mask)), 1)
 
 
 def resized(mask: Array, shape: tuple[int, ...]) -> Array:
     return (
         cv2.resize(_bytes(mask) * np.uint8(255), (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR) > 127
     )
+
+
+def sampled(image: Array, places: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
+    """The image between its pixels, at float32 places (rows, columns, 2) given as x, y."""
+    return cv2.remap(image, places, np.empty((0, 0)), cv2.INTER_LINEAR, borderMode=border)
 
 
 def in_colour(image: Array) -> Array:
@@ -132,7 +143,7 @@ def snapped(image: Array, mask: Array, reach: int = 2) -> Array:
     crop, rough = in_colour(image[window]).astype(np.float32), mask[window]
     inner, outer = shrunk(rough, reach), ~grown(rough, reach)
     band = np.nonzero(~inner & ~outer)
-    sides, known = [], True
+    sides, known = [], np.ones(len(band[0]), bool)
     for side in (inner, outer):
         weights = side.astype(np.float32)
         weighted = cv2.merge([crop * weights[..., None], weights])

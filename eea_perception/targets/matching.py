@@ -13,7 +13,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from .depth import depth_of
-from .masks import bounds_of, outlines_of, painted, pixels_of, ring_of, share_in, shrunk
+from .masks import bounds_of, outlines_of, painted, pixels_of, ring_of, sampled, share_in, shrunk
 from .target import odds_of
 
 SAMPLES = 200  # on the thing, and as many around it
@@ -108,7 +108,7 @@ def _scores(pair: StereoPair, on: Array, around: Array, image: Array, table: Arr
     places = right.project(points).astype(np.float32).reshape(len(depths), -1, 2)
     cv2.patchNaNs(places, -9)
     seen = cv2.inRange(places, (0, 0), (right.width - 1, right.height - 1)) > 0
-    colours = cv2.remap(image, places, None, cv2.INTER_LINEAR).reshape(*seen.shape, -1)
+    colours = sampled(image, places).reshape(*seen.shape, -1)
     odds = odds_of(table, colours) * seen / np.float32(255)
     count = len(on)
     contrast = odds[:, :count].mean(axis=1) - odds[:, count:].mean(axis=1)

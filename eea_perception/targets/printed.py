@@ -14,7 +14,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
-from .masks import bounds_of, outlines_of, painted, share_in, shrunk
+from .masks import bounds_of, outlines_of, painted, sampled, share_in, shrunk
 from .target import BY_LEVEL, Target
 
 SIDE, MARGIN = 100, 24  # of the thing in its pattern, and round it
@@ -22,11 +22,7 @@ MOST_CORNERS, LEAST_CORNERS, LEAST_HELD = 60, 24, 9
 LEAST_CORNER = 0.002  # OpenCV's least eigenvalue: print has more, noise and shading less
 ALIKE = 0.75  # correlation of a corner's patch with its first look
 _PATCH = (np.indices((9, 9)).reshape(2, -1).T - 4).astype(np.float32)
-_FLOW = {
-    "winSize": (13, 13),
-    "maxLevel": 2,
-    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03),
-}
+_ENOUGH = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
 class Pattern:
@@ -67,7 +63,7 @@ class Pattern:
         outlines = [np.rint(16 * _carried(found, outline)).astype(np.int32) for outline in self._outlines]
         return cv2.fillPoly(mask, outlines, (255,), cv2.LINE_AA, 4)
 
-    def _warped(self, image: Array, place: Array, size: tuple[int, int] | None = None) -> Array:
+    def _warped(self, image: Array, place: Array, size: Sequence[int] | None = None) -> Array:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         warped = cv2.warpPerspective(
             image, place, size or self._size, flags=flags, borderMode=cv2.BORDER_REPLICATE
@@ -92,9 +88,10 @@ class Pattern:
         """The homography from the first view to this warped one."""
         first, later = (_patches(view, self._corners) for view in (self._first, now))
         gain = np.median((first.mean(axis=1) + 1) / (later.mean(axis=1) + 1))
-        moved = cv2.calcOpticalFlowPyrLK(
-            self._first, cv2.convertScaleAbs(now, alpha=gain), self._corners, None, **_FLOW
-        )[0]
+        exposed, moved = cv2.convertScaleAbs(now, alpha=gain), self._corners.copy()
+        cv2.calcOpticalFlowPyrLK(
+            self._first, exposed, self._corners, moved, winSize=(13, 13), maxLevel=2, criteria=_ENOUGH
+        )
         first, later = (
             patches - patches.mean(axis=1, keepdims=True) for patches in (first, _patches(now, moved))
         )
@@ -164,4 +161,4 @@ def _shifted(homography: Array, by: Array) -> Array:
 
 
 def _patches(image: Array, centres: Array) -> Array:
-    return cv2.remap(image, centres[:, None] + _PATCH, None, cv2.INTER_LINEAR).astype(np.float32)
+    return sampled(image, centres[:, None] + _PATCH).astype(np.float32)

@@ -56,7 +56,7 @@ def differences(first: Array, second: Array) -> Array:
         for side in (first, second)
     ]
     result = np.empty(len(flat[0]), np.float32)
-    fill_differences(*flat, result)
+    fill_differences(flat[0], flat[1], result)
     return result.reshape(shape[:-1])
 
 

@@ -22,9 +22,9 @@ from .masks import (
     radius_of,
     share_in,
     shrunk,
+    touching,
     union_of,
 )
-from .matching import Match
 from .thing import Thing
 
 TALLEST, WIDEST = 0.5, 0.7  # metres; anything larger is a robot, a person or furniture
@@ -54,10 +54,8 @@ class Surface:
         if not stacked and not (mask & self.extent).any():
             return False
         points = self.depth.points_at(self.pair.cameras[0], self.regions.raw_pixels(pixels_of(mask, 100)))
-        return bool(
-            np.mean((self.depth.rise(self.plane, points) < -2) | (self.plane.height_of(points) > TALLEST))
-            < 0.7
-        )
+        elsewhere = (self.depth.rise(self.plane, points) < -2) | (self.plane.height_of(points) > TALLEST)
+        return bool(elsewhere.mean() < 0.7)
 
     def raises(self, thing: Thing) -> bool:
         """Whether the thing is higher than a print and lower than furniture."""
@@ -79,19 +77,20 @@ class Surface:
 
     def is_alone(self, thing: Thing, others: Array) -> bool:
         """Whether nothing but these other things is joined to it, as an arm is to a hand or to its base."""
-        if not (found := thing.match) or on_border(thing.mask):
+        if not (found := thing.match):
             return False
         depths = (self.depth.points - self.depth.camera.centre) @ self.pair.pose[:3, 2]
         alongside = (self._rise > 1.5) & (np.abs(depths - found.depth) < found.size + 0.08 * found.depth)
         own = grown(self.regions.small_mask(thing.mask), 2 * FATTENING)
-        raised = grown(self._in_regions(alongside & self.depth.textured), FATTENING) & ~grown(
-            others, 2 * FATTENING
-        )
-        joined = next(patch for patch in islands(raised | own, most=500) if (patch & own).any())
-        return share_in(joined, own) > 0.6 and self._is_clear_above(thing, found)
+        raised = self._in_regions(alongside & self.depth.textured)
+        raised = grown(raised, FATTENING) & ~grown(others, 2 * FATTENING)
+        joined = touching(raised | own, own)
+        return share_in(joined, own) > 0.6
 
-    def _is_clear_above(self, thing: Thing, found: Match) -> bool:
+    def is_clear_above(self, thing: Thing) -> bool:
         """Whether what shows just over its top lies behind it, so that it cannot go on out of sight."""
+        if not (found := thing.match) or on_border(thing.mask):
+            return False
         camera = self.pair.cameras[0]
         pixels = pixels_of(thing.mask, 400)
         outline = np.vstack(outlines_of(thing.mask))[:, 0]
@@ -115,9 +114,8 @@ class Surface:
         for patch in islands(raised, (3 * FATTENING) ** 2):
             low, high = np.percentile(self.plane.height_of(self.depth.points[patch]), (3, 97))
             foot = 3 * float(self.depth.height_error(self.plane, self.depth.points[patch]).mean())
-            inside = not (grown(patch, 2) & ~self.depth.rectifier.filled[0]).any() and not on_border(
-                grown(patch, 2)
-            )
+            margin = grown(patch, 2)
+            inside = self.depth.rectifier.filled[0][margin].all() and not on_border(margin)
             if inside and 1.5 * foot < high < TALLEST and low < foot + 0.6 * high:
                 lump = self._in_regions(filled(patch))
                 if share_in(lump, self.extent) > 0.25:

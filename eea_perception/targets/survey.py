@@ -34,8 +34,9 @@ from .thing import Thing, thing_within
 
 MOST_THINGS = 16
 MOST_STACKED = 5  # a lump with more pieces than this is one printed thing
-# Share of its surroundings that must be open backdrop, for a vivid piece and for anything else.
-VIVID_CONTACT, DULL_CONTACT = 0.4, 0.6
+# Share of its surroundings that must be open backdrop: for a vivid piece, for anything else, and for a later
+# arrival, which can wait until the arm has left it.
+VIVID_CONTACT, DULL_CONTACT, LATER_CONTACT = 0.4, 0.6, 0.75
 
 
 class Survey:
@@ -47,25 +48,26 @@ class Survey:
         self.regions = regions_of(pair.images[0])
         self.taken = self.regions.small_mask(taken)
         self._sought = np.ones_like(self.taken)
+        self._is_later = False
         self.backdrop = Backdrop(self.regions)
         self.surfaces = []
         if setting.support and pair.rig.metric:
             lesser = find_surfaces(pair, setting.support.normal)[1:]
             self.surfaces = [Surface(pair, plane, self.backdrop) for plane in (setting.support, *lesser)]
+        labels = [surface.label for surface in self.surfaces] or [self.backdrop.label]
+        self._grounds = self.regions.colours[labels]
         self._things: dict[Piece, Thing] = {}
 
     @property
     def ground(self) -> Array | None:
         """The colour of the surface or backdrop, if there is one."""
-        if self.surfaces:
-            return self.regions.colours[self.surfaces[0].label]
-        return self.regions.colours[self.backdrop.label] if self.backdrop.is_plain else None
+        return self._grounds[0] if self.surfaces or self.backdrop.is_plain else None
 
     def arrivals(self, signs: Array, before: Array) -> list[Thing]:
         """Only the things at these raw pixels (n, 2). `before` is an earlier survey's image."""
         x, y = self.regions.small_pixels(signs).astype(int).clip(0, np.array(self.taken.shape[::-1]) - 1).T
         self._sought = np.zeros_like(self.taken)
-        self._sought[y, x] = True
+        self._sought[y, x] = self._is_later = True
         if self.ground is None:
             return [self._cut(lump) for lump in movers(self.regions, before) if self._is_free(lump)]
         return self.things()
@@ -89,35 +91,45 @@ class Survey:
 
     def _pieces(self) -> list[Piece]:
         """Those that stand on the ground; then those that stand on them, and so on."""
-        grounds = self.regions.colours[[surface.label for surface in self.surfaces] or [self.backdrop.label]]
-        waiting = [piece for piece in self.regions.pieces() if differences(piece.colour, grounds).min() > 1]
+        waiting = [
+            piece for piece in self.regions.pieces() if differences(piece.colour, self._grounds).min() > 1
+        ]
         waiting = [piece for piece in waiting if self._is_free(piece.mask)]
+        vivid = union_of((piece.mask for piece in waiting if is_vivid(piece.colour)), self.taken.shape)
         found: list[Piece] = []
         stands = self._stands_on_surface if self.surfaces else self._stands_out
         while len(found) < MOST_THINGS:
             known = grown(union_of([self.taken, *(piece.mask for piece in found)], self.taken.shape), 3)
-            if not (more := [piece for piece in waiting if stands(piece, known)]):
+            if not (more := [piece for piece in waiting if stands(piece, known, vivid)]):
                 break
             found += more
             waiting = [piece for piece in waiting if piece not in more]
         return found
 
-    def _stands_on_surface(self, piece: Piece, known: Array) -> bool:
+    def _stands_on_surface(self, piece: Piece, known: Array, vivid: Array) -> bool:
         stacked = share_in(np.roll(piece.mask, 3, axis=0) & ~piece.mask, known) > 0.3
         for surface in self.surfaces:
-            if surface.may_hold(piece.mask, stacked):
-                thing = self._thing(piece)
-                rests = surface.raises(thing) and (stacked or surface.bears(thing))
-                if rests and (is_vivid(piece.colour) or surface.is_alone(thing, known)):
-                    return True
+            if not surface.may_hold(piece.mask, stacked):
+                continue
+            thing = self._thing(piece)
+            if not surface.raises(thing) or not ((borne := surface.bears(thing)) or stacked):
+                continue
+            if not is_vivid(piece.colour):
+                accepted = surface.is_alone(thing, known) and surface.is_clear_above(thing)
+            else:
+                # A vivid thing on the table may start in a gripper. Anything else there may be a finger.
+                in_doubt = self._is_later or (self.prints and not borne)
+                accepted = not in_doubt or surface.is_alone(thing, known | vivid & ~piece.mask)
+            if accepted:
+                return True
         return False
 
-    def _stands_out(self, piece: Piece, known: Array) -> bool:
-        if is_vivid(piece.colour):
-            hemmed_in = share_in(ring_of(piece.mask, 1, 3), known) > 0.6
-            in_the_open = self.backdrop.contact(piece.mask, known) > VIVID_CONTACT
-            return hemmed_in or in_the_open or self.backdrop.holds(piece.mask, known)
-        return not on_border(piece.mask) and self.backdrop.contact(piece.mask, known) > DULL_CONTACT
+    def _stands_out(self, piece: Piece, known: Array, vivid: Array) -> bool:
+        contact = self.backdrop.contact(piece.mask, known | vivid & ~piece.mask if self._is_later else known)
+        if self._is_later or not is_vivid(piece.colour):
+            return contact > (LATER_CONTACT if self._is_later else DULL_CONTACT) and not on_border(piece.mask)
+        hemmed_in = share_in(ring_of(piece.mask, 1, 3), known) > 0.6
+        return hemmed_in or contact > VIVID_CONTACT or self.backdrop.holds(piece.mask, known)
 
     def _lumps(self) -> list[Array]:
         if self.surfaces:
@@ -144,7 +156,10 @@ class Survey:
         apart = [piece for piece in stacked if share_in(piece, hull) < 0.5 and share_in(mask, piece) > 0.12]
         if any((piece & mask).any() for piece in apart):
             thing = self._exactly(islands(mask & ~grown(union_of(apart, lump.shape), 1))[0])
-        clear = any(s.raises(thing) and s.is_alone(thing, known | self.taken) for s in self.surfaces)
+        known |= self.taken
+        clear = any(
+            s.raises(thing) and s.is_alone(thing, known) and s.is_clear_above(thing) for s in self.surfaces
+        )
         return thing if clear or not self.surfaces else None
 
     def _labelled(self, pieces: list[Piece]) -> list[Thing]:
@@ -164,10 +179,9 @@ class Survey:
     def _solid(self, piece: Piece) -> Array:
         """With its holes filled, unless the ground shows through them."""
         holes = filled(piece.mask) & ~piece.mask
+        image, ground = self.regions.image, self._grounds
         gaps = [
-            hole
-            for hole in islands(holes, 9)
-            if differences(self.regions.image[hole].mean(axis=0), self.ground) < 0.5
+            hole for hole in islands(holes, 9) if differences(image[hole].mean(axis=0), ground).min() < 0.5
         ]
         return piece.mask | (holes & ~union_of(gaps, holes.shape))
 

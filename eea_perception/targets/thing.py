@@ -9,17 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane
+from ..scene.geometry import Array
 from ..scene.observation import Setting
 from .appearance import Learnt, learn_table
-from .cut import Hints, cut_out
-from .depth import depth_of
+from .cut import cut_out
+from .hints import depth_hints
 from .masks import (
-    bounds_of,
     grown,
     islands,
     on_border,
-    pixels_of,
     ring_of,
     share_in,
     shrunk,
@@ -34,10 +32,8 @@ from .specs import Rectangle
 from .target import EVEN, Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
-DEPTH_ODDS = 2.0
 PRINTED_ERROR = 2.5  # pixels
 CONFUSING = 0.08  # share of the thing, and of its surroundings, that colours get wrong
-CLEAR_RISE = 5.0  # errors of height: depth cannot outline anything lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +82,7 @@ class Thing:
             *(learn_table(image, mask) if mask.any() else self.table.copy() for image, mask in others),
         ]
 
-    @cached_property
+    @property
     def _is_confusing(self) -> bool:
         """Whether colours alone get much of it, or of its surroundings, wrong."""
         window = window_of(self.mask, round(0.5 * math.sqrt(np.count_nonzero(self.mask))))
@@ -97,9 +93,10 @@ class Thing:
         found, image = self.match, self.pair.images[1]
         if found is None or not (likely := found.right_mask()).any():
             return np.zeros(image.shape[:2], bool)
-        if self._is_confusing and (carried := found.right_mask_by_depth()) is not None:
+        # In grey, a second cut would take in other shadows than the first, and the eyes would disagree.
+        if image.shape[2] == 1 and (carried := found.right_mask_by_depth()) is not None:
             return snapped(image, carried)
-        hints = _depth_hints(self.pair, self.mask, self.setting.support, 1)
+        hints = depth_hints(self.pair, self.mask, self.setting.support, 1)
         mask = cut_out(image, found.right_extent(), likely, hints, self.mask)
         return self._completed(image, mask) if mask.any() else mask
 
@@ -122,7 +119,7 @@ class Thing:
 
 
 def thing_within(pair: StereoPair, allowed: Array, likely: Array, setting: Setting) -> Thing:
-    hints = _depth_hints(pair, likely, setting.support, 0)
+    hints = depth_hints(pair, likely, setting.support, 0)
     return Thing(pair, cut_out(pair.images[0], allowed, likely, hints), setting)
 
 
@@ -132,42 +129,3 @@ def thing_in_rectangle(pair: StereoPair, rectangle: Rectangle, setting: Setting)
     across, down = np.abs(columns - x - (width - 1) / 2), np.abs(rows - y - (height - 1) / 2)
     allowed = (across < width / 2 + SLACK) & (down < height / 2 + SLACK)
     return thing_within(pair, allowed, (across < 0.46 * width) & (down < 0.46 * height), setting)
-
-
-def _is_on_open_ground(pair: StereoPair, likely: Array, support: Plane) -> bool:
-    """Not so on a shelf or a belt, where the surroundings are raised too."""
-    x, y, width, height = bounds_of(likely)
-    below = np.column_stack([x + width * np.linspace(0, 1, 20), np.full(20, y + 1.25 * height)])
-    depth = depth_of(pair)
-    return bool(np.mean(np.abs(depth.rise(support, depth.points_at(pair.cameras[0], below))) < 1.5) > 0.5)
-
-
-def _depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int) -> Hints | None:
-    """For one eye, what depth says of the thing that covers much of `likely` in the left."""
-    if not pair.rig.metric:
-        return None
-    depth, camera = depth_of(pair), pair.cameras[eye]
-    sample = depth.points_at(pair.cameras[0], pixels_of(likely, 400))
-    sample = sample[depth.rise(support, sample) > 1 if support else np.isfinite(sample[:, 0])]
-    if len(sample) < 100:
-        return None
-    distance = float(np.linalg.norm(np.median(sample, axis=0) - camera.centre))
-    size = distance * math.sqrt(np.count_nonzero(likely)) / camera.focal
-    blur = distance**2 / (depth.camera.focal * pair.rig.baseline)
-    points, textured = depth.points[::2, ::2], depth.textured[::2, ::2]
-    behind = np.linalg.norm(points - camera.centre, axis=2) > distance + size + blur
-    odds = np.zeros(behind.shape)
-    if support and (top := np.percentile(depth.rise(support, sample), 90)) > CLEAR_RISE:
-        raised = (depth.rise(support, points) >= 1) & ~behind
-        # A thing's foot is as low as the surface, so the rows below a raised patch say nothing.
-        foot = 1 + math.ceil(0.5 * size / distance * depth.camera.focal / top)
-        flat = depth.rise(support, points) < 1
-        flat[foot:] &= ~raised[:-foot]
-        behind |= flat
-        if _is_on_open_ground(pair, likely, support):
-            # Dense stereo fattens what is near, so only the middle of a raised patch speaks for the thing.
-            sure = shrunk(raised, 1) & shrunk(textured, 1)
-            odds = DEPTH_ODDS * (0.3 * shrunk(raised, 2) + sure)
-    odds = np.where(behind, -DEPTH_ODDS * (1 + 0.5 * textured), odds)
-    told = odds != 0
-    return Hints(camera.project(points[told]), odds[told], 2 * camera.focal / depth.camera.focal)
