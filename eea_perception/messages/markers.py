@@ -81,10 +81,10 @@ def model_markers(observation: Observation, insight: Insight) -> Iterator[Marker
         for tracked in group.parts if group.presence != "lost" else ():
             part = tracked.part
             yield from _solid("parts", tracked.id, part, 1.0 if group.presence == "seen" else 0.5)
-            yield from _solid("uncertainty", tracked.id, _shell(tracked), 0.2)
+            yield from _solid("uncertainty", tracked.id, _shell(tracked), 0.3)
     rivals = [part for model in insight.committee for part in model]
     for number, part in enumerate(rivals[:GHOSTS]):
-        yield from _solid("committee", number, part, 0.08)
+        yield from _solid("committee", number, part, 0.12)
 
 
 def _solid(ns: str, number: int, part: Part, opacity: float) -> Iterator[Marker]:
@@ -103,7 +103,7 @@ def _solid(ns: str, number: int, part: Part, opacity: float) -> Iterator[Marker]
 def _shell(tracked: TrackedPart) -> Part:
     part = tracked.part
     std_along_own_axes = np.sqrt(tracked.position_std**2 @ part.rotation**2)
-    return Part(part.shape, part.pose, part.size + 2 * INTERVAL * std_along_own_axes, (1.0, 1.0, 1.0))
+    return Part(part.shape, part.pose, part.size + 2 * INTERVAL * std_along_own_axes, part.colour)
 
 
 class StructureMarkers:
@@ -147,7 +147,7 @@ def _annotations(thing: Object, parts: list[Part], span: float, observation: Obs
     lines = [thing.name or f"object_{thing.id}", thing.state]
     if thing.state in ("lifted", "falling") and observation.setting.metric:
         lines.append(f"{100 * thing.height:.1f}cm")
-    place = _vector(hub + (0.6 * len(lines) + 0.3) * letter * up)
+    place = _vector(hub + (0.75 * len(lines) + 0.3) * letter * up)
     yield Marker("labels", thing.id, Kind.TEXT, (0.0, 0.0, letter), colour, place, text="\n".join(lines))
     if thing.rigid == "yes" and len(parts) > 1:
         # Lines from part to part would be hidden inside them, so they meet under the label.
@@ -167,10 +167,10 @@ def _trail(thing: Object, trail: deque[Vector], span: float) -> Iterator[Marker]
 
 
 def _axis(number: int, joint: Joint, span: float) -> Marker:
-    half = 0.8 * span * np.array(joint.axis)
+    half = span * np.array(joint.axis)
     ends = (_vector(joint.point - half), _vector(joint.point + half))
     colour = (1.0, 0.3, 1.0, 1.0) if joint.type == "revolute" else (0.2, 1.0, 1.0, 1.0)
-    return Marker("joints", number, Kind.ARROW, (0.02 * span, 0.06 * span, 0.1 * span), colour, points=ends)
+    return Marker("joints", number, Kind.ARROW, (0.05 * span, 0.13 * span, 0.2 * span), colour, points=ends)
 
 
 def _support(observation: Observation) -> Iterator[Marker]:
@@ -182,7 +182,7 @@ def _support(observation: Observation) -> Iterator[Marker]:
     centre, thickness = eye + distance * ahead, distance / 500
     centre = centre - (plane.height_of(centre) + thickness / 2) * plane.normal
     place = (_vector(centre), quaternion_of(_facing(ahead, plane.normal)))
-    yield Marker("support", 0, Kind.CUBE, (distance, distance, thickness), (0.6, 0.6, 0.6, 0.35), *place)
+    yield Marker("support", 0, Kind.CUBE, (distance, distance, thickness), (0.9, 0.9, 0.9, 0.5), *place)
 
 
 def scene_pose(observation: Observation) -> Array:
