@@ -18,7 +18,7 @@ from eea_perception.experiments.episodes import Outcome, Shoot, play
 from eea_perception.experiments.filming_scenes import look_at
 
 EPISODES = {
-    "lift": 50,
+    "lift": 45,
     "slow_lift": 20,
     "drop": 15,
     "stack": 10,
@@ -27,21 +27,23 @@ EPISODES = {
     "crowd": 5,
     "slide": 15,
     "slide_without_tf": 10,
-    "passing_arm": 20,
+    "passing_arm": 15,
+    "grasp_alone": 5,
     "removal": 10,
     "first_seen_in_the_air": 10,
     "hinge": 5,
     "wrist_camera": 10,
     "camera_without_tf": 5,
+    "one_camera": 15,
 }
-COLUMNS = ("episodes", "lifts", "found", "invented", "other missed", "other false")
+COLUMNS = ("episodes", "lifts", "found", "late", "invented", "other missed", "other false")
 
 
 def random_shoot(rng: np.random.Generator) -> Shoot:
     """Low rates and small images come up more often, as they are the harder and the quicker to film."""
     width = int(rng.choice((320, 480, 640), p=(0.4, 0.4, 0.2)))
     rig = pinhole_rig(width, width * 3 // 4, width * rng.uniform(0.85, 1.05), rng.uniform(0.08, 0.16))
-    distance, pitch, around = rng.uniform(0.6, 0.8), math.radians(rng.uniform(18, 42)), rng.uniform(-0.3, 0.3)
+    distance, pitch, around = rng.uniform(0.6, 0.8), math.radians(rng.uniform(18, 55)), rng.uniform(-0.3, 0.3)
     way = np.array((math.sin(around) * math.cos(pitch), -math.cos(around) * math.cos(pitch), math.sin(pitch)))
     aim = np.array((0, 0, 0.07))
     fps = float(rng.choice((5, 10, 15, 30, 60), p=(0.15, 0.35, 0.25, 0.2, 0.05)))
@@ -50,12 +52,20 @@ def random_shoot(rng: np.random.Generator) -> Shoot:
     return Shoot(rig, camera, fps, rng.uniform(1, 5), light, int(rng.integers(2**31)))
 
 
+def is_late(outcome: Outcome, number: int) -> bool:
+    """Whether a body had risen by 10 mm more than three frames before its lift was told."""
+    path, fps = outcome.episode.bodies[number].path, outcome.shoot.fps
+    lifts = [event for about, event in outcome.events if about == number and event.type == "lift"]
+    return any(path(lift.stamp - 4 / fps)[2, 3] - path(0)[2, 3] >= 0.01 for lift in lifts[:1])
+
+
 def tally(outcome: Outcome) -> Counter[str]:
     counts = Counter(episodes=1)
     for number, body in enumerate(outcome.episode.bodies):
         true, told = Counter(body.motions), Counter(outcome.types(number))
         missed, false = true - told, told - true
         counts.update(lifts=true["lift"], found=(true & told)["lift"], invented=false["lift"])
+        counts["late"] += is_late(outcome, number)
         counts["other missed"] += missed.total() - missed["lift"]
         counts["other false"] += false.total() - false["lift"]
     return counts
@@ -102,9 +112,8 @@ def main(short: bool, seed: int, kinds: tuple[str, ...]) -> None:
     row("all", [total[column] for column in COLUMNS])
     if errors:
         held = 100 * (np.abs(errors) < 1.96).mean(0)
-        click.echo(
-            f"95% intervals that hold the truth: {held.mean():.1f}% (x, y, z: {held.round(1)}) of {len(errors)} positions"
-        )
+        click.echo(f"Of {len(errors)} positions, {held.mean():.1f}% of the 95% intervals hold the truth")
+        click.echo(f"By x, y and z: {held.round(1)}")
     if "still" in kinds or not kinds:
         rig, minutes = pinhole_rig(640, 480, 600, 0.12), 1 if short else 10
         shoot = Shoot(rig, look_at((0, -0.64, 0.36), (0, 0, 0.06), rig.baseline), fps=10, noise=5, seed=seed)

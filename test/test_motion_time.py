@@ -50,8 +50,8 @@ def test_a_removed_thing_is_lost_and_found_elsewhere_without_motion():
     assert run.objects[0].rigid == "unknown"
 
 
-@pytest.mark.parametrize("absence, types", [("lost", ["lost", "found"]), (None, ["lost", "appear"])])
-def test_loss_ends_a_lift(absence, types):
+@pytest.mark.parametrize("absence, types", [("lost", ["lost", "found"]), (None, ["appear"])])
+def test_a_lift_is_not_ended_twice_after_loss_or_absorption(absence, types):
     run = infer(observe([Thing([box()], up_and_down(), lambda t: absence if 2 < t < 2.3 else "seen")], 4))
     assert run.types == ["appear", "lift", *types]
     assert run.objects[0].state == "resting"

@@ -14,6 +14,7 @@ from ..scene.parts import Part
 from .episodes import Body, Episode, Path
 from .filming_scenes import BLUE, GREEN, LYING, RED, YELLOW, dumbbell, eased, gripper, hammer, moved, solid
 
+UP = np.array((0.0, 0.0, 1.0))
 START = 0.6  # seconds: when things begin to move
 
 
@@ -88,6 +89,15 @@ def passing_arm(rng: Generator) -> Episode:
     )
 
 
+def grasp_alone(rng: Generator) -> Episode:
+    """A hand takes hold of a thing, which does not move."""
+    return _handled(Body(_thing(rng), _path(_spot(rng))), 1.6)
+
+
+def one_camera(rng: Generator) -> Episode:
+    return replace((lift, slide, passing_arm)[rng.integers(3)](rng), stereo=False)
+
+
 def removal(rng: Generator) -> Episode:
     """A thing vanishes, and is back elsewhere."""
     places = [_spot(rng, -0.05), make_pose((0, -9, 0)), _spot(rng, 0.05)]
@@ -149,12 +159,12 @@ def still_scene(rng: Generator, seconds: float = 600) -> Episode:
 def _handled(body: Body, seconds: float, *others: Body, target: tuple[str, ...] = ("red",)) -> Episode:
     """A hand comes down on the body's last part before it moves, and stays with it."""
     held = body.parts[-1]
-    grip = held.position + (0, 0, max(held.reach(np.array([0.0, 0, 1])) - 0.015, 0))
+    grip = held.position + UP * max(held.reach(UP) - 0.015, 0)
     gap = 2 * held.reach(np.array([0.0, 1, 0]))
 
     def hand(time: float) -> list[Part]:
         above = float(eased(time, (0, START - 0.1), (0.1, 0)))
-        return [part.moved(body.path(time)) for part in gripper(grip + (0, 0, above), gap)]
+        return [part.moved(body.path(time)) for part in gripper(grip + UP * above, gap)]
 
     return Episode([body, *others], seconds, target, hand)
 
@@ -183,7 +193,7 @@ def _spot(rng: Generator, x: float = 0.0, yaw: float = 0.6, within: float = 0.02
 
 
 def _path(start: Array, *stops: Sequence[float]) -> Path:
-    """Through stops of seconds after START, a shift and maybe a rotation vector, all relative to the start."""
+    """Through stops of seconds after START, a shift and maybe a rotation vector, relative to the start."""
     rows = np.array([(*stop, 0, 0, 0)[:7] for stop in ((0, 0, 0, 0), *(stops or [(1, 0, 0, 0)]))])
 
     def at(time: float) -> Array:

@@ -53,6 +53,7 @@ class Episode:
     hand: Callable[[float], list[Part]] = lambda time: []
     brightness: Callable[[float], float] = lambda time: 1.0
     sway: Path = lambda time: np.eye(4)  # the camera's motion, in its own frame
+    stereo: bool = True
     tf: bool = True
     tf_delay: float = 0.0
     hand_eye: Array = field(default_factory=lambda: np.eye(4))  # the error in TF's last link
@@ -101,7 +102,7 @@ class Outcome:
 
 def film(episode: Episode, shoot: Shoot) -> Iterator[StereoPair]:
     studio = Studio(
-        shoot.rig,
+        shoot.rig if episode.stereo else Rig(shoot.rig.cameras[:1]),
         shoot.camera,
         anchor="world" if episode.tf else "camera",
         light=shoot.light,

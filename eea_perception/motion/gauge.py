@@ -12,12 +12,13 @@ from .form import Form
 from .vectors import ZERO, Rows, Triple, dot, minus, origin, plus, split, variance
 from .viewpoint import Viewpoint
 
-SIGMAS = 5.0
+SIGMAS = 4.0
 SHARE_OF_RADIUS = 0.03  # the least motion that counts, for a large thing
 # As shares of the range, with two cameras and with one: the least motion that counts, and how far a wrong
 # shape or a covered edge can push a thing along the line of sight without any sign in the covariance.
 SHARE_OF_RANGE = {True: 0.004, False: 0.012}
-DEPTH_BIAS = {True: 0.012, False: 0.06}
+DEPTH_BIAS = {True: 0.009, False: 0.06}
+WELL_SEEN = 0.7  # share of the outline, below which that push grows
 # The slope that a level path may seem to have, by where up came from. "level" guesses the camera's pitch.
 SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "level": 0.85}
 SCATTER_FRAMES = 30
@@ -85,7 +86,8 @@ class Gauge:
     def noise(self, start: Reading, end: Reading, direction: Triple) -> float:
         """The standard deviation of a displacement along a direction."""
         stated = variance(start.covariance, direction) + variance(end.covariance, direction)
-        bias = self.bias * dot(self.ray, direction) / SIGMAS
+        covered = WELL_SEEN / max(min(start.visible, end.visible, WELL_SEEN), 0.1)
+        bias = covered * self.bias * dot(self.ray, direction) / SIGMAS
         return math.sqrt(max(stated, 2 * variance(self.scatter, direction)) + bias * bias)
 
     def clearance(self, start: Reading, end: Reading, up: Triple | None = None) -> float:

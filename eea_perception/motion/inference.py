@@ -58,9 +58,8 @@ class MotionInference:
     def _follow_groups(self, observation: Observation, gap: bool) -> Found:
         tracks, groups = self.tracks, {group.id: group for group in observation.groups if group.parts}
         found: Found = []
-        for number in tracks.keys() - groups.keys():
-            gone = tracks.pop(number)
-            found += [(finding, (gone,)) for finding in gone.lose()]
+        for number in tracks.keys() - groups.keys():  # long lost, or found to be part of another
+            del tracks[number]
         pieces = [g for g in groups.values() if g.id not in tracks and g.split_from in tracks]
         wholes: dict[int | None, Track] = {
             n: tracks[n] for n in tracks if any(g.split_from == n for g in pieces)
@@ -104,7 +103,7 @@ class MotionInference:
             track.unsurveyed = False
             track.phases.survey()
             for other in self.tracks.values():
-                if track.touches(other, track.gauge.floor):
+                if track.touches(other):
                     other.phases.survey()
                     self.links.setdefault(frozenset((track.id, other.id)), Link(track, other))
 

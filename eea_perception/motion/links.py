@@ -9,6 +9,7 @@ import numpy as np
 
 from ..scene.geometry import Array, inverse, transform
 from ..scene.structure import Joint
+from .changes import TURN
 from .history import Finding
 from .joints import Fit, fit_joint
 from .track import Track
@@ -27,7 +28,8 @@ class Link:
         self.tracks = first, second
         self.state: Literal["touching", "together", "rigid", "apart", "parted"] = "touching"
         self.strained = 0
-        self.poses: list[Array] = []  # of the second in the frame of the first
+        self.frame = self.grip = np.eye(4)  # fixed in the first, as the fixed frame and its own see it
+        self.poses: list[Array] = []  # of the second, in that frame
         self.fit: Fit | None = None
         self.told_joint = False
         self.restart()
@@ -48,7 +50,7 @@ class Link:
     def joint(self) -> Joint | None:
         if not self.fit:
             return None
-        frame, (base, arm) = self._base_frame(), self.tracks
+        frame, (base, arm) = self.frame, self.tracks
         axis, point = frame[:3, :3] @ self.fit.axis, transform(frame, self.fit.point)
         return Joint(self.fit.type, (base.id, arm.id), tuple(axis.tolist()), tuple(point.tolist()))
 
@@ -64,6 +66,7 @@ class Link:
         travels = [_travel(track, track.phases.home.pose) for track in self.tracks]
         if travels[0] > travels[1]:
             self.tracks = self.tracks[1], self.tracks[0]
+        self.grip = inverse(np.array(self.tracks[0].phases.home.pose))
 
     def _compare(self) -> Finding | None:
         """Distances between landmarks do not depend on turns that cannot be seen."""
@@ -91,17 +94,23 @@ class Link:
                 self.state = "rigid"
         return None
 
-    def _base_frame(self) -> Array:
-        """While the base rests, its resting pose: free of noise and of turns that cannot be seen."""
+    def _carry_frame(self) -> None:
+        """The joint's frame goes with the base, but not with its noise or its unseen turns while it rests."""
         base = self.tracks[0]
-        return np.array(base.now.pose if base.moving else base.phases.home.pose)
+        if base.phases.displaced or base.turning.angle > TURN:
+            self.frame = base.group.pose @ self.grip
+        else:
+            self.grip = inverse(np.array(base.phases.home.pose)) @ self.frame
 
     def _seek_joint(self) -> Finding | None:
         (base, arm), tolerance = self.tracks, self.tolerance
-        pose, landmarks = inverse(self._base_frame()) @ arm.group.pose, np.array(arm.form.landmarks)
+        self._carry_frame()
+        if arm.settling:
+            return None
+        pose, landmarks = inverse(self.frame) @ arm.group.pose, np.array(arm.form.landmarks)
         if self.poses and np.abs(transform(pose - self.poses[-1], landmarks)).max() < tolerance / 2:
             return None
-        if not arm.touches(base, 1.5 * tolerance):
+        if not arm.touches(base):
             self.state, self.fit, arm.hinged_to = "parted", None, None
             return None
         if len(self.poses) >= POSES:
@@ -124,7 +133,7 @@ class Link:
         if fit.type == "prismatic":
             return self.tracks[1].phases.left != "ground"
         along = np.linspace(-1, 1, 21)[:, None] * self.tracks[1].form.radius
-        axis = transform(self._base_frame(), fit.point + along * fit.axis)
+        axis = transform(self.frame, fit.point + along * fit.axis)
         gaps = [min(tracked.part.distance(axis).min() for tracked in t.group.parts) for t in self.tracks]
         return max(gaps) < self.tolerance + 0.25 * min(track.form.radius for track in self.tracks)
 

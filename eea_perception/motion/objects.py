@@ -38,10 +38,7 @@ class Assembly:
             objects = {number: self._describe(group, members, loose) for number, group in leaders.items()}
         events = []
         for finding, about in news:
-            told = [
-                objects[members[t.id][0].id] if t.id in members else self._describe([t], {}, ())
-                for t in about
-            ]
+            told = [objects[members[track.id][0].id] for track in about]
             events.append(_event(finding, told, observation))
         if self.aloft or self.sliding:
             self.aloft &= {n for n, group in members.items() if any(t.state == "lifted" for t in group)}
@@ -54,7 +51,7 @@ class Assembly:
 
     def _is_news(self, finding: Finding, track: Track, members: Mapping[int, Members]) -> bool:
         """Each group of an object finds the same motion. The first to find it speaks for all."""
-        group = members.get(track.id, [track])
+        group = members[track.id]
         ids = {member.id for member in group}
         if finding.type in ("lift", "slide"):
             told = self.aloft if finding.type == "lift" else self.sliding

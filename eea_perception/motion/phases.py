@@ -11,7 +11,7 @@ from ..scene.structure import State
 from .falls import fall_in_flight, fall_in_hindsight
 from .gauge import Gauge, Reading
 from .history import Dwell, Finding, History
-from .vectors import dot, minus, plus, split
+from .vectors import dot, minus, plus, split, trace
 
 Bearer = Literal["ground"] | int | None
 
@@ -54,6 +54,10 @@ class Phases:
         if self.on is None and self.state != "unknown" and self.gauge.setting.support is None:
             self.on = "ground"
 
+    @property
+    def displaced(self) -> bool:
+        return self.state in ("sliding", "lifted", "falling") or self.shift.size > 1
+
     def follow_suit(self, other: Phases) -> None:
         """End a lift as another group of the same object just has."""
         if self.state == "lifted" and other.state == "falling":
@@ -67,7 +71,7 @@ class Phases:
 
     @property
     def moving(self) -> bool:
-        return self.state in ("sliding", "lifted", "falling") or self.shift.size > 0.5
+        return self.displaced or self.shift.size > 0.5
 
     def update(self, now: Reading, held_back: bool) -> Finding | None:
         """Take the next reading. `held_back` says that its motion may not be that of one free thing."""
@@ -90,12 +94,14 @@ class Phases:
     def _stay(self, now: Reading) -> None:
         self.rising = self.leaving = 0
         self.still.since = self.level.since = now
-        if len(self.history) > 2:
+        if self.sights > 2 and len(self.history) > 3:
             self.gauge.learn(*self.history[-3:])
+        if trace(now.covariance) < trace(self.anchor.covariance) / 4:
+            self.anchor = self.home = replace(self.anchor, covariance=now.covariance, visible=now.visible)
         if self.sights < AVERAGED:
             self.sights += 1
             mean = plus(self.anchor.position, minus(now.position, self.anchor.position), 1 / self.sights)
-            self.anchor = self.home = replace(now, position=mean)
+            self.anchor = self.home = replace(self.anchor, position=mean, pose=now.pose, stamp=now.stamp)
 
     def _time_stillness(self, now: Reading) -> None:
         gauge, least = self.gauge, 0.2 * self.gauge.floor
@@ -134,7 +140,8 @@ class Phases:
     def _while_borne(self, now: Reading) -> Finding | None:
         shift, gauge = self.shift, self.gauge
         allowed = shift.rise_limit + gauge.slope * shift.across
-        risen = shift.rise > allowed and gauge.clearance(self.anchor, now) > 0.6 * allowed
+        # Where tipping explains much of the rise, an error in the tilt or the shape may explain the rest.
+        risen = shift.rise > allowed and gauge.clearance(self.anchor, now) > 0.4 * allowed + 0.3 * shift.rise
         self.rising = self.rising + 1 if risen else 0
         if risen:
             return self._lift(now)
@@ -180,6 +187,8 @@ class Phases:
         gone = gone and abs(shift.rise) < leeway + self.gauge.slope * shift.across
         self.leaving = self.leaving + 1 if gone else 0
         if not self._confirmed(self.leaving, now) or self.history.leap(self._distance):
+            return None
+        if isinstance(below := self.bearer(), int) and below != self.on:  # it hopped onto another thing
             return None
         onset = self.history.onset(self._distance)
         self.state, self.stride = "sliding", Dwell(replace(now, stamp=onset))
@@ -234,7 +243,8 @@ class Phases:
         stopped = self.still.lasted(SETTLE, SETTLE_SLOWLY) or self.level.lasted(
             SETTLE_SLOWLY, 2 * SETTLE_SLOWLY
         )
-        if not (stopped and (sign := self._sign_of_support(now))):
+        sharp = shift.rise_limit < 0.8 * self.peak
+        if not (stopped and sharp and (sign := self._sign_of_support(now))):
             return None
         evidence: dict[str, float | str] = {"sign": sign, "rise": shift.rise, "peak": self.peak}
         ending = fall_in_hindsight(self.history, self.gauge) or Finding(

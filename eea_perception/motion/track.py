@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..parameters.motion import MotionParameters
-from ..scene.geometry import Array, inverse, make_pose
+from ..scene.geometry import Array, inverse, make_pose, rotation_from_vector
 from ..scene.observation import Group, Observation
+from ..scene.parts import Part, Shape
 from ..scene.structure import State, Vector
 from .changes import TURN, Growing, Turning
 from .contact import Solid, stands_on, touch
@@ -19,8 +20,10 @@ from .gauge import Gauge, Reading
 from .history import Finding
 from .phases import Bearer, Phases
 from .rigidity import Rigidity
-from .vectors import ZERO, Rows, angle_between, carried, dot, minus, plus
+from .vectors import ZERO, Rows, angle_between, carried, dot, minus, plus, split
 from .viewpoint import Viewpoint
+
+SETTLING = 3
 
 
 class Track:
@@ -43,6 +46,8 @@ class Track:
         self.now = self._read(group, observation, view)
         self.phases = Phases(self.now, self.gauge, self.bearer)
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
+        self.home_form = self.form  # its shape before the present motion could bend it
+        self.settling = 0  # frames in which the tracker may still be straightening a new piece
         self.lost = group.presence == "lost"
         self.hinged_to: Track | None = None  # then its own motion is no lift or slide
         self.unsurveyed = True  # what it touches and stands on has yet to be found
@@ -77,7 +82,7 @@ class Track:
         """Take the group as it is now. After a `gap` in the frames nothing is known of how it got there."""
         if group.presence != "seen":
             self.group = group
-            return self.lose() if group.presence == "lost" else []
+            return self._lose() if group.presence == "lost" else []
         before, home = self.now, self.phases.home
         if not self.form.describes(group):
             self._revise(group)
@@ -94,10 +99,15 @@ class Track:
             self.turning.update(now, group, self.form),
         ]
         found.append(self.growing.update(now, group, self.gauge))
+        if self.settling:
+            self.settling -= 1
+            self.turning = Turning(now)
+        if not self.moving:
+            self.home_form = self.form
         self.unsurveyed |= self.phases.home is not home and self.phases.sights == 1
         return [finding for finding in found if finding]
 
-    def lose(self) -> list[Finding]:
+    def _lose(self) -> list[Finding]:
         if self.lost:
             return []
         self.lost = True
@@ -106,7 +116,7 @@ class Track:
     def take_over(self, whole: Track) -> None:
         """Carry on as a piece of a group that has split, from where it lay when the whole last rested."""
         past = whole.phases
-        pose = _pose_at_rest(self.group, whole.form, np.array(past.home.pose)).tolist()
+        pose = _pose_at_rest(self.group, whole.home_form, np.array(past.home.pose)).tolist()
         home = replace(past.home, pose=pose, position=carried(pose, self.form.centre), stamp=whole.left_home)
         stayed = self.gauge.shift(home, self.now).size < 1
         phases = self.phases
@@ -118,6 +128,7 @@ class Track:
         if phases.state == "sliding":
             phases.stride.since = self.now
         phases.history.add(self.now)
+        self.settling = SETTLING
 
     @property
     def left_home(self) -> float:
@@ -129,13 +140,16 @@ class Track:
         apart = math.dist(self.gauge.centre, other.gauge.centre) - self.form.radius - other.form.radius
         return apart < tolerance and other is not self and not other.lost
 
-    def touches(self, other: Track, tolerance: float) -> bool:
+    def touches(self, other: Track) -> bool:
+        """Generously, since each hides the other where they meet."""
+        tolerance = max(2 * self.gauge.floor, 0.25 * min(self.form.radius, other.form.radius))
         return self.near(other, tolerance) and touch(self.solids, other.solids, tolerance)
 
     def bearer(self) -> Bearer:
         """What is directly under it now."""
         gauge, support = self.gauge, self.gauge.setting.support
-        tolerance = gauge.shift(self.now, self.now).rise_limit + self.phases.shift.slack
+        tolerance = min(gauge.shift(self.now, self.now).rise_limit, max(self.form.radius, gauge.floor))
+        tolerance += self.phases.shift.slack
         for other in self.others.values():
             if self.near(other, tolerance) and self._stands_on(other, tolerance):
                 return other.id
@@ -203,8 +217,19 @@ def _pose_at_rest(piece: Group, whole: Form, home: Array) -> Array:
     for tracked in sorted(piece.parts, key=lambda tracked: -tracked.part.volume):
         now, old = tracked.part, whole.parts.get(tracked.id)
         if old and old.shape is now.shape and np.allclose(old.size, now.size, rtol=0.15, atol=0):
-            then = home @ old.pose
-            if angle_between(then.tolist(), now.pose.tolist()) > 1:  # the same solid, with its axes renamed
-                then = make_pose(then[:3, 3], now.rotation)
-            return then @ inverse(now.pose) @ piece.pose
+            return _named_like(now, old.moved(home)) @ inverse(now.pose) @ piece.pose
     return piece.pose
+
+
+def _named_like(part: Part, same: Part) -> Array:
+    """The pose of the same solid elsewhere, rid of the turns that do not show."""
+    rotation = same.rotation
+    if part.shape is Shape.SPHERE:
+        rotation = part.rotation
+    elif part.shape is not Shape.BOX:
+        axis, then = part.rotation[:, 2], same.rotation[:, 2]
+        sine, way = split(np.cross(axis, then if axis @ then > 0 else -then).tolist())
+        rotation = rotation_from_vector(np.multiply(way, math.asin(min(sine, 1)))) @ part.rotation
+    elif angle_between(part.pose.tolist(), same.pose.tolist()) > 1:  # its axes were renamed
+        rotation = part.rotation
+    return make_pose(same.position, rotation)

@@ -56,6 +56,10 @@ def variance(covariance: Rows, direction: Triple) -> float:
     return max(dot(direction, turned(covariance, direction)), 0.0)
 
 
+def trace(matrix: Rows) -> float:
+    return matrix[0][0] + matrix[1][1] + matrix[2][2]
+
+
 def arccos(cosine: float) -> float:
     return math.acos(max(-1.0, min(cosine, 1.0)))
 
