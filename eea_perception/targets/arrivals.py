@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ..scene.geometry import Array
-from .masks import grown, in_colour, painted, pixels_of, reaching_border
+from .masks import grown, in_colour, painted, reaching_border, resized
 from .regions import differences, is_vivid
 
 Claimed = Callable[[], Sequence[Sequence[Array]]]  # for each eye, the convex outlines (n, 2) of tracked parts
@@ -55,7 +55,7 @@ class Watch:
     """Compares the grid with how it was at the last look. What reaches the border is arm, hand or wall."""
 
     def __init__(self, grid: Grid, image: Array, ground: Array | None) -> None:
-        self._grid, self._ground = grid, ground
+        self._grid, self._ground, self._shape = grid, ground, image.shape
         self._then = self._last = in_colour(grid.read(image)).astype(np.float32)
         self._was_attached = reaching_border(self._foreign(self._then))
         self._ground_is_grey = ground is not None and differences(ground, ground.mean(keepdims=True)) < 1.3
@@ -94,8 +94,8 @@ class Watch:
         return self._clear_for >= CLEAR_SIGN or _is_sign(self._faint_for >= self._faint_sign)
 
     def signs(self) -> Array:
-        """Raw pixels (n, 2) at which the last glance saw a change."""
-        return pixels_of(self._signs) * self._grid.step + self._grid.step // 2
+        """The raw pixels, to within a cell, at which the last glance saw a change."""
+        return resized(grown(self._signs, 1), self._shape)
 
     def _foreign(self, cells: Array) -> Array:
         if self._ground is None:

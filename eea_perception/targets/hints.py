@@ -9,8 +9,8 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane
 from .cut import Hints
-from .depth import depth_of
-from .masks import bounds_of, pixels_of, shrunk
+from .depth import FATTENING, depth_of
+from .masks import bounds_of, grown, pixels_of, shrunk, touching
 
 DEPTH_ODDS = 2.0
 CLEAR_RISE = 5.0  # errors of height: depth cannot outline anything lower
@@ -42,9 +42,18 @@ def depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int
             # Dense stereo fattens what is near, so only the middle of a raised patch speaks for the thing.
             sure = shrunk(raised, 1) & shrunk(textured, 1)
             odds = DEPTH_ODDS * (0.3 * shrunk(raised, 2) + sure)
+    behind |= _in_front(pair, likely, distance - 0.25 * size - 0.5 * blur, camera.centre)[::2, ::2]
     odds = np.where(behind, -DEPTH_ODDS * (1 + 0.5 * textured), odds)
     told = odds != 0
     return Hints(camera.project(points[told]), odds[told], 2 * camera.focal / depth.camera.focal)
+
+
+def _in_front(pair: StereoPair, likely: Array, limit: float, eye: Array) -> Array:
+    """Small pixels on what is nearer than the limit and goes on well beyond the thing."""
+    depth = depth_of(pair)
+    own = grown(depth.mask_at(pair.cameras[0], pixels_of(likely, 20000)), 2 * FATTENING)
+    nearer = shrunk(np.linalg.norm(depth.points - eye, axis=2) < limit, 1)
+    return touching(nearer, nearer & ~own) & depth.textured
 
 
 def _is_on_open_ground(pair: StereoPair, likely: Array, support: Plane) -> bool:

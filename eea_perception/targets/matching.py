@@ -47,14 +47,21 @@ class Match:
         seen = [right.project(self.points(outline, farther)) for outline in outlines for farther in depths]
         return painted((right.height, right.width), seen)
 
+    @cached_property
+    def surface(self) -> Array:
+        """Points (n, 3) measured all over the thing; none on a plain or a small one."""
+        depth = depth_of(self.pair)
+        inner = shrunk(depth.mask_at(self.pair.cameras[0], pixels_of(self.mask, 40000)), 2)
+        if inner.sum() < 400 or share_in(inner, depth.textured) < 0.7:
+            return np.zeros((0, 3))
+        points = depth.points[inner & depth.textured]
+        return points[:: 1 + len(points) // 1500]
+
     def right_mask_by_depth(self) -> Array | None:
         """The outline carried at the depths measured just inside it; None for a plain thing."""
-        depth, (left, right) = depth_of(self.pair), self.pair.cameras
-        inner = shrunk(depth.mask_at(left, pixels_of(self.mask, 40000)), 2)
-        if inner.sum() < 400 or share_in(inner, depth.textured) < 0.7:
+        points, (left, right) = self.surface, self.pair.cameras
+        if not len(points):
             return None
-        points = depth.points[inner & depth.textured]
-        points = points[:: 1 + len(points) // 1500]
         places, depths = left.project(points), (points - left.centre) @ self.pair.pose[:3, 2]
         carried = []
         for outline in outlines_of(self.mask):

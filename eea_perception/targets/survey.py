@@ -64,10 +64,8 @@ class Survey:
         return self._grounds[0] if self.surfaces or self.backdrop.is_plain else None
 
     def arrivals(self, signs: Array, before: Array) -> list[Thing]:
-        """Only the things at these raw pixels (n, 2). `before` is an earlier survey's image."""
-        x, y = self.regions.small_pixels(signs).astype(int).clip(0, np.array(self.taken.shape[::-1]) - 1).T
-        self._sought = np.zeros_like(self.taken)
-        self._sought[y, x] = self._is_later = True
+        """Only the things where raw pixels show these signs. `before` is an earlier survey's image."""
+        self._sought, self._is_later = self.regions.small_mask(signs), True
         if self.ground is None:
             return [self._cut(lump) for lump in movers(self.regions, before) if self._is_free(lump)]
         return self.things()
@@ -87,7 +85,7 @@ class Survey:
         return sorted(things, key=lambda thing: -np.count_nonzero(thing.mask))[:MOST_THINGS]
 
     def _is_free(self, mask: Array) -> bool:
-        return share_in(mask, self.taken) < 0.3 and bool((mask & self._sought).any())
+        return share_in(mask, self.taken) < 0.3 and share_in(mask, self._sought) > 0.5
 
     def _pieces(self) -> list[Piece]:
         """Those that stand on the ground; then those that stand on them, and so on."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -48,3 +48,4 @@ class Sighting:
     masks: tuple[Array, ...]  # for each eye, bool (height, width); may be empty of pixels in the right eye
     hidden: tuple[Array, ...] = ()  # if any, likewise: where something nearer may cover its outline
     error: float = 0.0  # pixels by which the masks may be off, where that is more than rounding
+    points: Array = field(default_factory=lambda: np.zeros((0, 3)))  # on it, where texture shows its depth

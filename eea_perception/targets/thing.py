@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -32,6 +32,7 @@ from .specs import Rectangle
 from .target import EVEN, Sighting, odds_of
 
 SLACK = 2  # pixels by which a thing may overstep its rectangle
+PLAIN_ERROR = 0.005  # of a thing's size: real things are no truer to any primitive
 PRINTED_ERROR = 2.5  # pixels
 CONFUSING = 0.08  # share of the thing, and of its surroundings, that colours get wrong
 
@@ -62,12 +63,17 @@ class Thing:
         return bool(on - around > 8)
 
     def sighting(self, spec: str) -> Sighting:
-        hidden = occluders(self.match, self.setting.up) if self.match else ()
+        error = PLAIN_ERROR * math.sqrt(np.count_nonzero(self.mask))
+        sighting = Sighting(Learnt(spec, self.tables), self.masks, error=error)
+        if self.match:
+            sighting = replace(
+                sighting, hidden=occluders(self.match, self.setting.up), points=self.match.surface
+            )
         if self._is_confusing and all(mask.any() for mask in self.masks):
             patterns = [Pattern(*view) for view in zip(self.pair.images, self.masks, strict=True)]
             if all(pattern.is_rich for pattern in patterns):
-                return Sighting(Printed(spec, self.tables, patterns), self.masks, hidden, PRINTED_ERROR)
-        return Sighting(Learnt(spec, self.tables), self.masks, hidden)
+                return replace(sighting, target=Printed(spec, self.tables, patterns), error=PRINTED_ERROR)
+        return sighting
 
     @cached_property
     def masks(self) -> tuple[Array, ...]:
