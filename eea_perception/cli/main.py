@@ -61,10 +61,26 @@ class _Notices(logging.Handler):
 _notices = _Notices(logging.WARNING)
 
 
+def _show_version(context: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked:
+        from importlib.metadata import distributions
+
+        installed = next(iter(distributions(name="eea_perception")), None)
+        click.echo(f"eea {installed.version if installed else 'from source, not installed'}")
+        context.exit()
+
+
 @click.group(
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
-@click.version_option(package_name="eea_perception")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version and exit.",
+)
 @click.pass_context
 def main(context: click.Context) -> None:
     """Evolve physical models of what a camera sees, track them, and say what happened to them."""

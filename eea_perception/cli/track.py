@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 from collections.abc import Sequence
 from pathlib import Path
@@ -93,6 +94,7 @@ def command(
     finally:
         gc.freeze()
         gc.enable()
+    atexit.register(gc.freeze)  # nor need anything be collected on the way out
 
     if len(inputs) > 1 or dask or (resume and is_batch(out)):
         if not track_all(plan(inputs, out, parameters, resume, overwrite), out, jobs, dask):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
-from tqdm import tqdm
 
 from ..errors import InputError
 from ..parameters import Parameters
@@ -57,14 +57,7 @@ def track_recording(
             clear(out)
         out.mkdir(parents=True, exist_ok=True)
         with _writing(out, parameters, summary) as sinks:
-            bar = tqdm(
-                results,
-                total=pairs.length or None,
-                unit=" frames",
-                leave=False,
-                disable=None if progress else True,
-            )
-            for result in bar:
+            for result in _with_bar(results, pairs.length) if progress and sys.stderr.isatty() else results:
                 for sink in sinks:
                     sink.add(result)
             summary.frames_dropped = dict(pairs.dropped)
@@ -74,6 +67,12 @@ def track_recording(
 def plain_parameters(parameters: Parameters) -> dict[str, Any]:
     """As summary.json holds them."""
     return msgspec.json.decode(msgspec.json.encode(parameters))
+
+
+def _with_bar(results: Iterator[Result], length: int) -> Iterator[Result]:
+    from tqdm import tqdm
+
+    yield from tqdm(results, total=length or None, unit=" frames", leave=False)
 
 
 @contextmanager
