@@ -13,24 +13,27 @@ from .hints import GREATEST_REWARD, Hints
 
 LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
 # As loss for each edge read: a part, by shape.
-_PART_COSTS = (0.045, 0.061, 0.059, 0.075)
-_FLAT_COST = 0.08
+_PART_COSTS = (0.045, 0.077, 0.075, 0.09)
+_COINCIDENCE_COST = 0.15
+_SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 
 
 def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
     """Rough edges are often wrong for a stretch, so they make parts dearer.
 
-    A flat part that happens to face the camera can mimic any outline, and is seldom what is there.
+    A flat part that happens to face the camera, or a long one that points at it, can mimic many outlines and is
+    seldom what is there. A speck beside a large part is more often a shadow or a reflection than a part.
     """
     x, y, z = hints.eye[:3].tolist()
-    cost = 0.0
-    for gene in genes.tolist():
-        (thin, axis), (middle, _), _ = sorted((half, n) for n, half in enumerate(gene[HALF:]))
-        a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
-        facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
-        cost += _PART_COSTS[int(gene[SHAPE])] + _FLAT_COST * facing * min(
-            max(math.log(middle / thin / 1.5), 0), 1.5
-        )
+    rows, cost = genes.tolist(), 0.0
+    largest = max(sorted(gene[HALF:])[1] for gene in rows)  # by breadth, so that a long rod dwarfs nothing
+    for gene in rows:
+        (thin, first), (middle, _), (long, last) = sorted((half, n) for n, half in enumerate(gene[HALF:]))
+        cost += _PART_COSTS[int(gene[SHAPE])] + _SPECK_COST * max(1 - long / largest / _SPECK, 0)
+        for axis, ratio in ((first, middle / thin), (last, long / middle)):
+            a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
+            facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
+            cost += _COINCIDENCE_COST * facing**2 * min(max(math.log(ratio / 1.4), 0), 1.5)
     return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes)
 
 

@@ -58,6 +58,15 @@ class Patch:
         return rays[:, :2] / rays[:, 2:]
 
     @cached_property
+    def bounds(self) -> list[list[float]]:
+        """The least slopes, then the greatest."""
+        return [self.slopes.min(0).tolist(), self.slopes.max(0).tolist()]
+
+    @cached_property
+    def middle(self) -> float:
+        return float(self.slopes[:, 0].mean())
+
+    @cached_property
     def thickness(self) -> Array:
         """From each cell to the patch's edge, in pixels."""
         return (cv2.distanceTransform(self.mask, cv2.DIST_L2, 5)[self.mask > 0] - 0.4) * self.spacing

@@ -16,6 +16,7 @@ from ..evolution.parsimony import MOST_NOISE
 from ..evolution.specimen import Specimen
 from ..parameters import Parameters
 from ..rendering.genes import moved, parts_of
+from ..rendering.miss import miss_at
 from ..rendering.outline import polygons
 from ..scene.geometry import Array, Plane
 from ..scene.observation import Group, Insight, Light, Setting
@@ -139,6 +140,11 @@ class FastMethod:
             self.jobs.append(self._acquiring(frame, target, specimen))
 
     def _acquiring(self, frame: Frame, target: Target, specimen: Specimen) -> Iterator[None]:
+        patch, known = specimen.patches[0], [t for t in self.tracks if t.name and t.target is target]
+        if (
+            miss_at(placed_together(known, frame.rig_from_fixed), patch.camera, patch.pixels) < 2
+        ).mean() > 0.8:
+            return  # another piece of it has been recognised as the whole
         track = yield from acquire(frame, target, specimen, self.workshop)
         assert self.frame
         self.frame.pixels += specimen.pixels_read
@@ -219,7 +225,12 @@ class FastMethod:
         ]
 
     def _follower(self, track: Track, frame: Frame) -> Follower:
-        return Follower(track, frame, placed_together(self._alike(track), frame.rig_from_fixed))
+        near = [
+            other
+            for other in self._alike(track)
+            if track.may_overlap(other, frame.eye, frame.pair.rig.baseline)
+        ]
+        return Follower(track, frame, placed_together(near, frame.rig_from_fixed))
 
     def _outlines(self, frame: Frame) -> list[list[Array]]:
         placed = placed_together(

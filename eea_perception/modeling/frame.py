@@ -25,6 +25,7 @@ class Frame:
         self.stamp = pair.stamp
         self.cameras, self.eyes = pair.rig.cameras, _eyes_of(pair.rig)
         self.rig_from_fixed = inverse(pair.pose)
+        self.eye: list[float] = pair.pose[:3, 3].tolist()  # in the fixed frame
         self.pixels = 0  # read so far
         self._views: dict[Target, list[tuple[Array, Array]]] = {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,22 +15,20 @@ _WORST_MATCH = 1.3
 
 def disparity_of(left: Patch, right: Patch) -> float:
     """The difference of the slopes x / z. A side that the image's border cuts off says nothing."""
-    ends = []
-    for side, pick in enumerate((np.min, np.max)):
-        if not (left.cut_at(side) or right.cut_at(side)):
-            ends.append(pick(left.slopes[:, 0]) - pick(right.slopes[:, 0]))
-    middle = left.slopes[:, 0].mean() - right.slopes[:, 0].mean()
-    return float(np.median([*ends, middle]) if len(ends) != 1 else ends[0])
+    sides = [side for side in range(2) if not (left.cut_at(side) or right.cut_at(side))]
+    ends = [left.bounds[side][0] - right.bounds[side][0] for side in sides]
+    return ends[0] if len(ends) == 1 else statistics.median([*ends, left.middle - right.middle])
 
 
 def _unlikeness(left: Patch, right: Patch) -> float:
     """Nought for patches of one size and build on the same rows."""
-    if disparity_of(left, right) * left.camera.focal < 1:
+    tops, bottoms = ([patch.bounds[side][1] for patch in (left, right)] for side in range(2))
+    if max(tops) > min(bottoms) or disparity_of(left, right) * left.camera.focal < 1:
         return math.inf
-    rows = np.array([[p.slopes[:, 1].min(), p.slopes[:, 1].max()] for p in (left, right)])
-    shift = np.abs(rows[0] - rows[1]).sum() / (np.ptp(rows) + left.spacing / left.camera.focal)
+    height = max(bottoms) - min(tops) + left.spacing / left.camera.focal
+    shift = (abs(tops[0] - tops[1]) + abs(bottoms[0] - bottoms[1])) / height
     growth = abs(math.log(len(left.pixels) / len(right.pixels)))
-    return float(2 * shift + growth * (0.2 if left.cut_by_border or right.cut_by_border else 0.7))
+    return 2 * shift + growth * (0.2 if left.cut_by_border or right.cut_by_border else 0.7)
 
 
 def _lies_on(piece: Patch, whole: Patch, shift: float) -> bool:
@@ -40,26 +39,36 @@ def _lies_on(piece: Patch, whole: Patch, shift: float) -> bool:
     )
 
 
+def _in_order(lefts: Sequence[Patch], rights: Sequence[Patch]) -> list[list[Patch]]:
+    """The best pairs that keep their order from left to right, as look-alikes in a row must."""
+    best: list[list[tuple[float, list[list[Patch]]]]] = [[(0.0, [])] * (len(rights) + 1)]
+    for left in lefts:
+        above, row = best[-1], [best[0][0]]
+        for n, right in enumerate(rights):
+            paired = (above[n][0] + _WORST_MATCH - _unlikeness(left, right), [*above[n][1], [left, right]])
+            row.append(max(row[-1], above[n + 1], paired, key=lambda choice: choice[0]))
+        best.append(row)
+    return best[-1][-1][1]
+
+
 def match(lefts: Sequence[Patch], rights: Sequence[Patch]) -> list[tuple[Patch, Patch]]:
     """Pairs of patches. Pieces that one eye sees apart and the other sees joined are put together."""
-    costs = np.array([[_unlikeness(left, right) for right in rights] for left in lefts]).reshape(
-        len(lefts), -1
-    )
-    # Among things that look alike, prefer the pairing that keeps their order from left to right.
-    costs += [[disparity_of(left, right) ** 2 for right in rights] for left in lefts]
-    free, pairs = [dict(enumerate(lefts)), dict(enumerate(rights))], []
-    for flat in np.argsort(costs, axis=None):
-        i, j = divmod(int(flat), len(rights))
-        if costs[i, j] < _WORST_MATCH and i in free[0] and j in free[1]:
-            pairs.append([free[0].pop(i), free[1].pop(j)])
+    free = [sorted(patches, key=lambda patch: patch.middle) for patches in (lefts, rights)]
+    pairs: list[list[Patch]] = []
+    while found := _in_order(*free):  # things at different depths may swap places, so go round again
+        pairs += found
+        free = [
+            [patch for patch in free[eye] if all(patch is not pair[eye] for pair in found)]
+            for eye in range(2)
+        ]
     for pair in pairs:
         for eye, sign in enumerate((-1, 1)):
-            for index, piece in list(free[eye].items()):
+            for piece in list(free[eye]):
                 joined = list(pair)
                 joined[eye] = pair[eye].joined(piece)
                 if _unlikeness(*joined) < _unlikeness(*pair) and _lies_on(
                     piece, pair[1 - eye], sign * disparity_of(*joined)
                 ):
                     pair[eye] = joined[eye]
-                    del free[eye][index]
-    return [(left, right) for left, right in pairs]
+                    free[eye].remove(piece)
+    return sorted(((left, right) for left, right in pairs), key=lambda pair: -len(pair[0].pixels))

@@ -18,6 +18,7 @@ from .surroundings import setting_of
 from .workshop import Workshop
 
 LONGEST_GAP = 2.0  # seconds without a frame, or five usual intervals, after which anything may have happened
+_FIRST_RETRY, _SLOWEST_RETRY = 0.2, 3.0  # seconds between looks for the support
 
 
 class Method(Protocol):
@@ -42,7 +43,10 @@ class Modeler:
         self._check(pair)
         if self._last is not None and self._breaks_with(self._last, pair):
             self.reset()
+        if self._wants_surface(pair) and setting_of(pair, self.parameters.up).support:
+            self.reset()
         if self._setting is None:
+            self._started, self._surface_due = pair.stamp, pair.stamp + _FIRST_RETRY
             # Named after its start, so that a restarted modeler does not repeat the last one's.
             self._epoch = max(round(1000 * pair.stamp), self._epoch + 1)
             self._setting = setting_of(pair, self.parameters.up)
@@ -50,6 +54,7 @@ class Modeler:
         if self._setting.support is None and isinstance(self._method, FastMethod) and self._method.floor:
             self._setting = replace(self._setting, support=self._method.floor)
         self._interval = pair.stamp - self._last.stamp if self._last else None
+        self._has_seen = self._has_seen or bool(groups)
         self._last, self._frames = pair, self._frames + 1
         head = self._epoch, self._frames - 1, pair.stamp, pair.frame_id, pair.pose
         return Observation(*head, self._setting, groups, pixels, light, self._background.moved(pair))
@@ -71,6 +76,7 @@ class Modeler:
         self._setting: Setting | None = None
         self._last: StereoPair | None = None
         self._interval: float | None = None
+        self._has_seen, self._started, self._surface_due = False, 0.0, 0.0
 
     def _new_method(self, parameters: Parameters, finder: Finder) -> Method:
         if parameters.method == "fast":
@@ -92,6 +98,13 @@ class Modeler:
         if any(image.dtype != "uint8" for image in pair.images):
             raise InputError(f"the images are of type {pair.images[0].dtype}: give them as uint8")
         self._finder.check(pair)
+
+    def _wants_surface(self, pair: StereoPair) -> bool:
+        """A camera's first frames may be dark. While nothing is modelled, starting again loses nothing."""
+        if self._setting is None or self._setting.support or self._has_seen or pair.stamp < self._surface_due:
+            return False
+        self._surface_due = pair.stamp + min(pair.stamp - self._started, _SLOWEST_RETRY)
+        return True
 
     def _breaks_with(self, last: StereoPair, pair: StereoPair) -> bool:
         """A jump in time, another calibration or another fixed frame."""

@@ -6,12 +6,16 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair, pinhole_rig
+from ..evolution.polish import total_loss
+from ..evolution.scoring import view_loss
 from ..parameters import Parameters
+from ..rendering.genes import STEP, take_step
 from ..scene.geometry import Plane
 from ..scene.observation import Setting
 from ..targets.finder import Finder
 from .contacts import gap_between
 from .fast import FastMethod
+from .splitting import strain
 from .workshop import Workshop
 
 
@@ -24,7 +28,13 @@ def rehearse(parameters: Parameters) -> None:
     up = np.array([0.0, -1, 0])
     for stamp in (0.0, 0.5):
         method.update(StereoPair(stamp, images, rig), Setting(up, "level", None, True))
-    gene = method.tracks[0].genes[0]
+    track = method.tracks[0]
+    fix, gene = track.fix, track.genes[0].copy()
+    assert fix
+    take_step(gene, np.zeros(STEP), gene)
     gap_between(gene, gene)
+    strain(fix.blocks)
+    view_loss(track.genes, fix.evidence, 0, track.noise)
+    total_loss(track.genes, fix.pose[None], fix.evidence, track.hints, track.noise)
     if "scene" in parameters.target:
         method.find_light(Plane(up, -0.2))

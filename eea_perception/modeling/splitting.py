@@ -30,11 +30,11 @@ _LEAST_PLAY = 1.5  # pixels
 
 
 def is_strained(fix: Fix) -> bool:
-    return len(fix.blocks) > 1 and _strain(fix.blocks) > _STRAINED * max(fix.agree, 50)
+    return len(fix.blocks) > 1 and strain(fix.blocks) > _STRAINED * max(fix.agree, 50)
 
 
 @kernel
-def _strain(blocks: Array) -> float:
+def strain(blocks: Array) -> float:
     """The loss that one Gauss-Newton step of each part's own pose would remove."""
     gain, system = 0.0, np.empty((6, 7))
     for block in blocks:
@@ -73,7 +73,9 @@ def _fit_apart(follower: Follower, sides: list[list[int]], pose: Array, now: Evi
     together = moved(track.genes, pose)
     placed = together.copy()
     for side in sides:
-        own = evidence_of([_owned([now.bundle(0, eye) for eye in range(len(now.eyes))], placed, side, now.eyes)], now.eyes)
+        own = evidence_of(
+            [_owned([now.bundle(0, eye) for eye in range(len(now.eyes))], placed, side, now.eyes)], now.eyes
+        )
         tally = np.zeros((len(side), TALLY))
         fix = fix_from(track.genes[side], pose, own, track.noise, follower.prior(3 * _REACH), tally)
         placed[side] = moved(track.genes[side], fix.pose)
@@ -114,7 +116,10 @@ def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: A
     for rank, parts in enumerate(sorted(sets, key=lambda parts: -volumes[parts].sum())):
         piece = piece_of(track, parts, next(ids) if rank else track.id)
         shift = inverse(track.pose) @ piece.pose
-        piece.views = [View(_owned(view.bundles, moved(track.genes, view.pose), parts, eyes), view.pose @ shift) for view in track.views]
+        piece.views = [
+            View(_owned(view.bundles, moved(track.genes, view.pose), parts, eyes), view.pose @ shift)
+            for view in track.views
+        ]
         piece.revision += 1
         piece.first_spans = {} if rank else track.first_spans
         if rank:

@@ -89,6 +89,15 @@ class Track:
     def placed(self, rig_from_fixed: Array) -> Array:
         return moved(self.genes, rig_from_fixed @ self.pose)
 
+    def may_overlap(self, other: Track, eye: list[float], baseline: float) -> bool:
+        """In either image, give or take a frame's motion."""
+        places = self.pose[:3, 3].tolist(), other.pose[:3, 3].tolist()
+        near, far = math.dist(places[0], eye), math.dist(places[1], eye)
+        across = math.sqrt(max(math.dist(*places) ** 2 - (near - far) ** 2, 0) / (near * far))
+        return across < 1.4 * (self.hints.radius / near + other.hints.radius / far) + baseline * abs(
+            1 / near - 1 / far
+        )
+
     def span_to(self, other: Track) -> float:
         """Between their reported frames, which no change of shape moves."""
         return math.dist((self.pose @ self.anchor)[:3, 3], (other.pose @ other.anchor)[:3, 3])

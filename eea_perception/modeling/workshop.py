@@ -110,7 +110,13 @@ class Workshop:
         return track
 
     def reshape(
-        self, track: Track, frame: Frame, draft: Draft, view: int, pose_then: Array, old: tuple[Array, Sequence[int]]
+        self,
+        track: Track,
+        frame: Frame,
+        draft: Draft,
+        view: int,
+        pose_then: Array,
+        old: tuple[Array, Sequence[int]],
     ) -> None:
         """Give a track a better shape, and leave its reported pose as it is.
 
@@ -121,7 +127,11 @@ class Workshop:
         draft = _centred(draft)
         track.pose = track.pose @ inverse(pose_then) @ draft.model.poses[view]
         track.anchor = inverse(track.pose) @ reported
-        track.build, track.hints, track.views = self._build(frame, draft, ids, view), draft.hints, _views_of(draft)
+        track.build, track.hints, track.views = (
+            self._build(frame, draft, ids, view),
+            draft.hints,
+            _views_of(draft),
+        )
         track.revision += 1
 
     def _build(self, frame: Frame, draft: Draft, inherited: dict[int, int], view: int) -> Build:
