@@ -184,7 +184,7 @@ def _thing(rng: Generator, among: int = 6) -> list[Part]:
         lambda: dumbbell(1.15 * across, rng.uniform(0.022, 0.03), rng.uniform(0.15, 0.2)),
         lambda: hammer(0.8 * across, rng.uniform(0.024, 0.03), rng.uniform(0.16, 0.2)),
     )
-    return makers[rng.integers(among)]()
+    return makers[int(rng.integers(among))]()
 
 
 def _spot(rng: Generator, x: float = 0.0, yaw: float = 0.6, within: float = 0.02) -> Array:

@@ -19,7 +19,7 @@ class Form:
 
     def __init__(self, group: Group) -> None:
         back = inverse(group.pose)
-        self.revision = group.revision
+        self.revision, self.ids = group.revision, tuple(tracked.id for tracked in group.parts)
         self.parts = {tracked.id: tracked.part.moved(back) for tracked in group.parts}
         parts = list(self.parts.values())
         volumes = np.array([part.volume for part in parts]) + 1e-30
@@ -37,7 +37,7 @@ class Form:
         self.landmarks: list[Vector] = np.array(ends or [centre]).tolist()
 
     def describes(self, group: Group) -> bool:
-        return group.revision == self.revision and [tracked.id for tracked in group.parts] == list(self.parts)
+        return group.revision == self.revision and tuple([tracked.id for tracked in group.parts]) == self.ids
 
     def reach(self, pose: Rows, direction: Triple) -> float:
         """How far it extends from its centre along a direction of the fixed frame, when it has this pose."""

@@ -21,10 +21,11 @@ DEPTH_BIAS = {True: 0.009, False: 0.06}
 WELL_SEEN = 0.7  # share of the outline, below which that push grows
 # The slope that a level path may seem to have, by where up came from. "level" guesses the camera's pitch.
 SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "level": 0.85}
-SCATTER_FRAMES = 30
+STIR = 0.2  # of the least motion that counts
+SCATTER_FRAMES = 12
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Reading:
     """One sight of a thing. `position` is its centre, less the jumps that were not its own motion."""
 
@@ -48,11 +49,7 @@ class Shift:
     rise_noise: float
     across_noise: float
     slack: float  # what the camera's motion adds to the limits
-
-    @property
-    def size(self) -> float:
-        """In limits."""
-        return max(abs(self.rise) / self.rise_limit, self.across / self.across_limit)
+    size: float  # the larger of the two, in limits
 
 
 class Gauge:
@@ -81,7 +78,8 @@ class Gauge:
         slack = end.view.slack(start.view, self.range, self.parameters)
         rise_limit = max(self.floor, SIGMAS * rise_noise) + slack
         across_limit = max(self.floor, SIGMAS * across_noise) + slack
-        return Shift(rise, across, rise_limit, across_limit, rise_noise, across_noise, slack)
+        size = max(abs(rise) / rise_limit, across / across_limit)
+        return Shift(rise, across, rise_limit, across_limit, rise_noise, across_noise, slack, size)
 
     def noise(self, start: Reading, end: Reading, direction: Triple) -> float:
         """The standard deviation of a displacement along a direction."""
@@ -89,6 +87,13 @@ class Gauge:
         covered = WELL_SEEN / max(min(start.visible, end.visible, WELL_SEEN), 0.1)
         bias = covered * self.bias * dot(self.ray, direction) / SIGMAS
         return math.sqrt(max(stated, 2 * variance(self.scatter, direction)) + bias * bias)
+
+    def shows(self, distance: float, direction: Triple, start: Reading, end: Reading) -> bool:
+        """Whether a step is more than a still thing's, though it may be far less than counts as motion."""
+        if distance < STIR * self.floor:
+            return False
+        beyond = distance - end.view.slack(start.view, self.range, self.parameters)
+        return beyond > STIR * self.floor and beyond > 3 * self.noise(start, end, direction)
 
     def clearance(self, start: Reading, end: Reading, up: Triple | None = None) -> float:
         """How far its lowest point has risen. A thing that tips or swings raises only its centre."""

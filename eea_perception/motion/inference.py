@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from typing import cast
+
 from ..parameters.motion import MotionParameters
 from ..scene.observation import Observation
 from ..scene.structure import Event, Structure
 from .history import Finding
 from .links import Link
-from .objects import Assembly
+from .objects import Assembly, Found
 from .track import Track
 from .viewpoint import Viewpoint
 
 GAP_SECONDS, GAP_FRAMES = 0.5, 5  # a pause in the frames that is longer than both is a gap
-
-Found = list[tuple[Finding, tuple[Track, ...]]]
 
 
 class MotionInference:
@@ -61,9 +61,7 @@ class MotionInference:
         for number in tracks.keys() - groups.keys():  # long lost, or found to be part of another
             del tracks[number]
         pieces = [g for g in groups.values() if g.id not in tracks and g.split_from in tracks]
-        wholes: dict[int | None, Track] = {
-            n: tracks[n] for n in tracks if any(g.split_from == n for g in pieces)
-        }
+        wholes = {piece.split_from: tracks[cast(int, piece.split_from)] for piece in pieces}
         for number, group in groups.items():
             whole = wholes.get(number if number in tracks else group.split_from)
             if number in tracks and not whole:

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from ..scene.geometry import Array, inverse, transform
+from ..scene.geometry import inverse, transform
 from ..scene.structure import Joint
 from .changes import TURN
 from .history import Finding
-from .joints import Fit, fit_joint
+from .joints import Fit, Paths, fit_joint
 from .track import Track
-from .vectors import Rows
+from .vectors import Rows, carried, turned
 
 FRAMES = 3
 AGREEMENT = 0.3  # change in the distances between them, as a share of their travel, at most
+REFIT = 0.19  # seconds between fits of a joint, at least
 PROOF = 2.5  # tolerances of travel together that show them to be rigid
-POSES = 48  # kept for the fit of a joint
 
 
 class Link:
@@ -28,10 +29,10 @@ class Link:
         self.tracks = first, second
         self.state: Literal["touching", "together", "rigid", "apart", "parted"] = "touching"
         self.strained = 0
-        self.frame = self.grip = np.eye(4)  # fixed in the first, as the fixed frame and its own see it
-        self.poses: list[Array] = []  # of the second, in that frame
+        self.frame = self.back = np.eye(4)  # a frame that is fixed in the first, and its inverse
+        self.paths = Paths()  # of the second, in that frame
         self.fit: Fit | None = None
-        self.told_joint = False
+        self.told_joint, self.unfitted, self.fitted = False, False, -math.inf
         self.restart()
 
     def restart(self) -> None:
@@ -46,13 +47,12 @@ class Link:
     def tolerance(self) -> float:
         return max(track.tolerance for track in self.tracks)
 
-    @property
-    def joint(self) -> Joint | None:
+    def joint(self, object_of: Callable[[Track], int]) -> Joint | None:
         if not self.fit:
             return None
-        frame, (base, arm) = self.frame, self.tracks
-        axis, point = frame[:3, :3] @ self.fit.axis, transform(frame, self.fit.point)
-        return Joint(self.fit.type, (base.id, arm.id), tuple(axis.tolist()), tuple(point.tolist()))
+        frame, (base, arm) = self.frame.tolist(), self.tracks
+        axis, point = turned(frame, self.fit.axis.tolist()), carried(frame, self.fit.point.tolist())
+        return Joint(self.fit.type, (object_of(base), object_of(arm)), axis, point)
 
     def update(self) -> Finding | None:
         first, second = self.tracks
@@ -66,7 +66,7 @@ class Link:
         travels = [_travel(track, track.phases.home.pose) for track in self.tracks]
         if travels[0] > travels[1]:
             self.tracks = self.tracks[1], self.tracks[0]
-        self.grip = inverse(np.array(self.tracks[0].phases.home.pose))
+        self.gripped = self.tracks[0].phases.home.pose, self.frame
 
     def _compare(self) -> Finding | None:
         """Distances between landmarks do not depend on turns that cannot be seen."""
@@ -98,28 +98,23 @@ class Link:
         """The joint's frame goes with the base, but not with its noise or its unseen turns while it rests."""
         base = self.tracks[0]
         if base.phases.displaced or base.turning.angle > TURN:
-            self.frame = base.group.pose @ self.grip
+            self.frame = base.group.pose @ inverse(np.array(self.gripped[0])) @ self.gripped[1]
+            self.back = inverse(self.frame)
         else:
-            self.grip = inverse(np.array(base.phases.home.pose)) @ self.frame
+            self.gripped = base.phases.home.pose, self.frame
 
     def _seek_joint(self) -> Finding | None:
         (base, arm), tolerance = self.tracks, self.tolerance
         self._carry_frame()
-        if arm.settling:
+        if not arm.settling:
+            self.unfitted |= self.paths.add(arm.form, self.back @ arm.group.pose, tolerance / 2)
+        if not self.unfitted or arm.stamp < self.fitted + REFIT:
             return None
-        pose, landmarks = inverse(self.frame) @ arm.group.pose, np.array(arm.form.landmarks)
-        if self.poses and np.abs(transform(pose - self.poses[-1], landmarks)).max() < tolerance / 2:
-            return None
+        self.unfitted, self.fitted = False, arm.stamp
         if not arm.touches(base):
             self.state, self.fit, arm.hinged_to = "parted", None, None
             return None
-        if len(self.poses) >= POSES:
-            del self.poses[1::2]
-        self.poses.append(pose)
-        if len(self.poses) < 2 * FRAMES - 1:
-            return None
-        poses = np.array(self.poses)
-        fit = fit_joint(landmarks @ poses[:, :3, :3].transpose(0, 2, 1) + poses[:, None, :3, 3], tolerance)
+        fit = fit_joint(self.paths.points, tolerance)
         self.fit = fit if fit and self._plausible(fit) else None
         arm.hinged_to = base if self.fit and self.fit.type == "revolute" else None
         if not self.fit or self.told_joint:

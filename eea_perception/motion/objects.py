@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from ..scene.observation import Observation
 from ..scene.structure import Event, Object, Structure
@@ -13,40 +12,35 @@ from .phases import Bearer
 from .track import Track
 
 Members = list[Track]  # the largest first: it gives the object its id and its pose
+Found = list[tuple[Finding, tuple[Track, ...]]]  # each with the one or two groups that it is about
+
+_URGENCY = ("falling", "lifted", "sliding", "resting", "unknown", "lost")
 
 
 class Assembly:
     def __init__(self) -> None:
         self.aloft: set[int] = set()  # groups whose lift has been told, and not yet its end
         self.sliding: set[int] = set()  # groups whose slide has been told
-        self.compound: set[frozenset[int]] = set()  # sets of groups that have been told to be one
+        self.compounds: dict[int, list[int]] = {}  # the groups of each object that was told to be one
 
     def update(
-        self,
-        observation: Observation,
-        tracks: Mapping[int, Track],
-        links: Collection[Link],
-        found: Sequence[tuple[Finding, tuple[Track, ...]]],
+        self, observation: Observation, tracks: Mapping[int, Track], links: Collection[Link], found: Found
     ) -> tuple[Structure, tuple[Event, ...]]:
         members = _gather(tracks, links)
-        loose = {link.tracks[0].id for link in links if link.state == "together"}
-        leaders = {number: group for number, group in members.items() if group[0].id == number}
-        objects = {number: self._describe(group, members, loose) for number, group in leaders.items()}
         news = [(finding, about) for finding, about in found if self._is_news(finding, about[0], members)]
-        news += self._new_compounds(leaders, objects)
-        if news:
-            objects = {number: self._describe(group, members, loose) for number, group in leaders.items()}
-        events = []
-        for finding, about in news:
-            told = [objects[members[track.id][0].id] for track in about]
-            events.append(_event(finding, told, observation))
-        if self.aloft or self.sliding:
-            self.aloft &= {n for n, group in members.items() if any(t.state == "lifted" for t in group)}
-            self.sliding &= {n for n, group in members.items() if any(t.state == "sliding" for t in group)}
-        joints = [joint for link in links if (joint := link.joint)]
-        joints = [
-            replace(j, objects=(members[j.objects[0]][0].id, members[j.objects[1]][0].id)) for j in joints
+        unproven = {link.tracks[0].id for link in links if link.state == "together"}
+        objects = {}
+        for number, group in members.items():
+            if group[0].id == number:
+                thing = objects[number] = _describe(group, members, unproven)
+                if thing.rigid == "yes" and len(thing.parts) > 1:
+                    news += self._compound(group)
+        self._forget(members)
+        events = [
+            _event(finding, [objects[members[track.id][0].id] for track in about], observation)
+            for finding, about in news
         ]
+        joints = [joint for link in links if (joint := link.joint(lambda track: members[track.id][0].id))]
         return Structure(tuple(objects.values()), tuple(joints)), tuple(events)
 
     def _is_news(self, finding: Finding, track: Track, members: Mapping[int, Members]) -> bool:
@@ -66,39 +60,50 @@ class Assembly:
             return new
         return finding.type != "change" or finding.evidence["parameter"] == "size" or track is group[0]
 
-    def _describe(self, group: Members, members: Mapping[int, Members], loose: Collection[int]) -> Object:
-        leader = group[0]
-        speaker = min(group, key=lambda track: (track.state not in ("lifted", "falling"), not track.seen))
-        bearers = [_bearing_object(track.phases.on, members) for track in group]
-        grounded = speaker.state in ("resting", "sliding")
-        return Object(
-            id=leader.id,
-            parts=tuple(number for track in group for number in track.form.parts),
-            target=leader.group.target,
-            rigid="yes" if all(track.rigid and track.id not in loose for track in group) else "unknown",
-            on=next((on for on in bearers if on not in (None, leader.id)), None) if grounded else None,
-            state=speaker.state,
-            height=0.0 if speaker.lost else speaker.phases.height,
-            fit=min(track.group.fit for track in group),
-            pose=leader.group.pose,
-            name=leader.group.name,
-        )
+    def _compound(self, group: Members) -> Found:
+        leader, ids = group[0], [track.id for track in group]
+        if self.compounds.get(leader.id) == ids:
+            return []
+        self.compounds[leader.id] = ids
+        return [(Finding("compound", leader.left_home, leader.rigidity.evidence), (leader,))]
 
-    def _new_compounds(
-        self, leaders: Mapping[int, Members], objects: Mapping[int, Object]
-    ) -> list[tuple[Finding, tuple[Track, ...]]]:
-        current = {frozenset(track.id for track in group): group for group in leaders.values()}
-        self.compound &= current.keys()
-        news: list[tuple[Finding, tuple[Track, ...]]] = []
-        for ids, (leader, *_) in current.items():
-            thing = objects[leader.id]
-            if thing.rigid == "yes" and len(thing.parts) > 1 and ids not in self.compound:
-                self.compound.add(ids)
-                news.append((Finding("compound", leader.left_home, leader.rigidity.evidence), (leader,)))
-        return news
+    def _forget(self, members: Mapping[int, Members]) -> None:
+        for told, state in ((self.aloft, "lifted"), (self.sliding, "sliding")):
+            for number in tuple(told):
+                if state not in [track.state for track in members.get(number, ())]:
+                    told.remove(number)
+        for number in self.compounds.keys() - members.keys():
+            del self.compounds[number]
 
 
-def _bearing_object(on: Bearer, members: Mapping[int, Members]) -> Bearer:
+def _describe(group: Members, members: Mapping[int, Members], unproven: Collection[int]) -> Object:
+    leader = speaker = group[0]
+    parts, fit, rigid, on = leader.form.ids, leader.group.fit, leader.rigid, _bearer(leader, members)
+    for track in group[1:]:
+        parts, fit = parts + track.form.ids, min(fit, track.group.fit)
+        rigid = rigid and track.rigid and track.id not in unproven and leader.id not in unproven
+        on = _bearer(track, members) if on in (None, leader.id) else on
+        speaker = track if _URGENCY.index(track.state) < _URGENCY.index(speaker.state) else speaker
+    state = speaker.state
+    on = on if state in ("resting", "sliding") and on != leader.id else None
+    height = 0.0 if state == "lost" else speaker.phases.height
+    told = leader.group
+    return Object(
+        leader.id,
+        parts,
+        told.target,
+        "yes" if rigid else "unknown",
+        on,
+        state,
+        height,
+        fit,
+        told.pose,
+        told.name,
+    )
+
+
+def _bearer(track: Track, members: Mapping[int, Members]) -> Bearer:
+    on = track.phases.on
     if isinstance(on, int):
         return members[on][0].id if on in members else None
     return on

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ..scene.structure import State
 from .falls import fall_in_flight, fall_in_hindsight
-from .gauge import Gauge, Reading
+from .gauge import STIR, Gauge, Reading
 from .history import Dwell, Finding, History
 from .vectors import dot, minus, plus, split, trace
 
@@ -20,6 +20,7 @@ SETTLE, SETTLE_SLOWLY = 0.2, 0.5  # seconds of stillness that end a motion, and 
 PROVEN_REST = 2.0  # seconds of stillness after which a thing on nothing known is taken to rest
 SLOW_FRAME = 0.12  # seconds between sights in which a whole short motion can pass unseen
 AVERAGED = 8  # sights that fix a resting place
+QUIET_FRAMES = 8  # a thing that plainly rests is measured in full in two frames out of this many
 LEVEL_PLANE = 0.02  # the slope that a measured plane may be off by
 RELEASE = 0.08  # share of the outline that an opening hand uncovers
 
@@ -41,6 +42,7 @@ class Phases:
         self.still, self.level, self.stride = Dwell(reading), Dwell(reading), Dwell(reading)
         self.shift = self.gauge.shift(reading, reading)
         self.borne = state == "resting"  # something bears it, known or not, so it can be lifted
+        self.quiet = 0
         self.sights, self.rising, self.leaving, self.peak = 1, 0, 0, 0.0
         self.left: Bearer = None  # what it was lifted from
 
@@ -76,6 +78,10 @@ class Phases:
     def update(self, now: Reading, held_back: bool) -> Finding | None:
         """Take the next reading. `held_back` says that its motion may not be that of one free thing."""
         self.history.add(now)
+        self.quiet = self.quiet + 1 if self._is_quiet(now) else 0
+        if self.quiet % QUIET_FRAMES > 1:
+            self.still.since = self.level.since = now
+            return None
         self.shift = self.gauge.shift(self.anchor, now)
         if self.state == "resting" and self.shift.size < 0.5 and not self.shift.slack:
             self._stay(now)
@@ -91,6 +97,10 @@ class Phases:
             return None
         return self._moved_unseen(now) if held_back else self._while_borne(now)
 
+    def _is_quiet(self, now: Reading) -> bool:
+        settled = self.state == "resting" and self.sights >= AVERAGED and now.view is self.anchor.view
+        return settled and self._distance(now) < STIR * self.gauge.floor
+
     def _stay(self, now: Reading) -> None:
         self.rising = self.leaving = 0
         self.still.since = self.level.since = now
@@ -104,21 +114,15 @@ class Phases:
             self.anchor = self.home = replace(self.anchor, position=mean, pose=now.pose, stamp=now.stamp)
 
     def _time_stillness(self, now: Reading) -> None:
-        gauge, least = self.gauge, 0.2 * self.gauge.floor
-        since = self.level.since
-        shift = gauge.shift(since, now)
-        self.level.update(now, abs(shift.rise) > max(least, 3 * shift.rise_noise) + shift.slack)
-        since = self.still.since
-        step, slack = (
-            minus(now.position, since.position),
-            now.view.slack(since.view, gauge.range, gauge.parameters),
-        )
+        gauge, since = self.gauge, self.level.since
+        rise = dot(minus(now.position, since.position), gauge.up)
+        self.level.update(now, gauge.shows(abs(rise), gauge.up, since, now))
         # Depth is far noisier than the rest, and would hide a plain motion across the image.
+        since = self.still.since
+        step = minus(now.position, since.position)
         depth = dot(step, gauge.ray)
-        steps = (abs(depth), gauge.ray), split(plus(step, gauge.ray, -depth))
-        self.still.update(
-            now, any(far > max(least, 4 * gauge.noise(since, now, way)) + slack for far, way in steps)
-        )
+        moved = gauge.shows(*split(plus(step, gauge.ray, -depth)), since, now)
+        self.still.update(now, moved or gauge.shows(abs(depth), gauge.ray, since, now))
 
     def _rest(self) -> None:
         self.begin("resting")

@@ -19,10 +19,8 @@ AGREEMENT = 0.25  # its stray from the whole, as a share of that way, at most
 class Rigidity:
     def __init__(self) -> None:
         self.votes: Counter[int] = Counter()
+        self.holds = False
         self.evidence: dict[str, float | str] = {}
-
-    def holds(self, form: Form) -> bool:
-        return all(self.votes[number] >= VOTES for number in form.parts)
 
     def revise(self, old: Form, new: Form) -> None:
         """A new part inherits the evidence if it redraws what was shown to be rigid, not if it adds to it."""
@@ -31,7 +29,7 @@ class Rigidity:
         for number, part in new.parts.items():
             if any(known.distance(part.position[None])[0] < part.size.min() / 4 for known in shown):
                 votes[number] = VOTES
-        self.votes = votes
+        self.votes, self.holds = votes, min(votes.values()) >= VOTES
 
     def weigh(self, group: Group, home: Reading, limit: float) -> bool:
         """Count the parts that have followed the group from home. Returns whether any has stayed behind."""
@@ -51,5 +49,6 @@ class Rigidity:
             # A rod that moves along itself shows no motion, but would by now have been left behind.
             kept_up = stray < 3 and tracked.visible > 0.5 and length > tracked.part.size.max() / 2
             self.votes[tracked.id] += length > TRAVEL * limit and (measured or kept_up)
+        self.holds = all(self.votes[tracked.id] >= VOTES for tracked in group.parts)
         self.evidence = {"travel": min(lengths), "stray_sigmas": max(stray for _, stray, _ in sigmas)}
         return False

@@ -66,7 +66,7 @@ class Track:
 
     @property
     def rigid(self) -> bool:
-        return self.rigidity.holds(self.form)
+        return self.rigidity.holds
 
     @property
     def tolerance(self) -> float:
@@ -102,7 +102,7 @@ class Track:
         if self.settling:
             self.settling -= 1
             self.turning = Turning(now)
-        if not self.moving:
+        if self.home_form is not self.form and not self.moving:
             self.home_form = self.form
         self.unsurveyed |= self.phases.home is not home and self.phases.sights == 1
         return [finding for finding in found if finding]
@@ -187,7 +187,7 @@ class Track:
     def _weigh(self) -> bool:
         """Gather evidence of rigidity while it moves. Returns whether its parts disagree."""
         undecided = len(self.form.parts) > 1 and self.phases.state == "resting"
-        if self.moving and (undecided or not self.rigid):
+        if (undecided or not self.rigid) and self.moving:
             home, gauge = self.phases.home, self.gauge
             shift = gauge.shift(home, self.now)
             limit = shift.rise_limit if abs(shift.rise) > shift.across else shift.across_limit

@@ -32,7 +32,8 @@ def split(a: Triple) -> tuple[float, Vector]:
 
 
 def turned(rows: Rows, a: Triple) -> Vector:
-    return dot(rows[0], a), dot(rows[1], a), dot(rows[2], a)
+    (x, y, z), p, q, r = a, rows[0], rows[1], rows[2]
+    return x * p[0] + y * p[1] + z * p[2], x * q[0] + y * q[1] + z * q[2], x * r[0] + y * r[1] + z * r[2]
 
 
 def turned_back(rows: Rows, a: Triple) -> Vector:
@@ -45,7 +46,8 @@ def origin(pose: Rows) -> Vector:
 
 
 def carried(pose: Rows, point: Triple) -> Vector:
-    return plus(turned(pose, point), origin(pose))
+    x, y, z = turned(pose, point)
+    return x + pose[0][3], y + pose[1][3], z + pose[2][3]
 
 
 def carried_back(pose: Rows, point: Triple) -> Vector:
@@ -53,7 +55,8 @@ def carried_back(pose: Rows, point: Triple) -> Vector:
 
 
 def variance(covariance: Rows, direction: Triple) -> float:
-    return max(dot(direction, turned(covariance, direction)), 0.0)
+    (x, y, z), ((xx, xy, xz), (_, yy, yz), (_, _, zz)) = direction, covariance
+    return abs(x * (x * xx + 2 * (y * xy + z * xz)) + y * (y * yy + 2 * z * yz) + z * z * zz)
 
 
 def trace(matrix: Rows) -> float:
