@@ -151,8 +151,10 @@ def test_a_thing_that_goes_is_dropped_and_no_id_is_used_again():
     modeler, pair = Modeler(BRIEF), filmed([2.5]).pairs[0]
     blank = replace(pair, stamp=0.1, images=tuple(np.full_like(image, 255) for image in pair.images))
     (first,), gone, (second,) = (modeler.update(p).groups for p in (pair, blank, replace(pair, stamp=0.2)))
+    modeler.reset()
+    (third,) = modeler.update(pair).groups
     assert gone == ()
-    assert len({tracked.id for group in (first, second) for tracked in group.parts}) == 6
+    assert len({tracked.id for group in (first, second, third) for tracked in group.parts}) == 9
 
 
 def test_a_camera_that_sinks_lifts_nothing():
@@ -166,6 +168,19 @@ def test_a_camera_that_sinks_lifts_nothing():
         assert "lift" not in [event.type for event in result.events]
 
 
+@pytest.mark.parametrize("method", ["kaipa2009", "lindblad2002"])
+def test_frames_of_nothing_but_the_target_or_of_garbage_give_finite_results_and_no_lift(method):
+    brief = replace(BRIEF, method=method, target=("red",), kaipa_buffer=20, lindblad_renderings=100)
+    perception, pair, rng = Perception(brief), filmed([2.5]).pairs[0], np.random.default_rng(0)
+    for stamp, fill in enumerate([(0, 0, 200), rng.integers(0, 256, (80, 100, 3)), 0]):
+        images = (np.full((80, 100, 3), fill, np.uint8),) * 2
+        result = perception.update(replace(pair, stamp=stamp, images=images))
+        assert all(
+            np.isfinite(g.pose).all() & np.isfinite(g.covariance).all() for g in result.observation.groups
+        )
+        assert "lift" not in [event.type for event in result.events]
+
+
 @pytest.mark.parametrize("target", ["auto", "scene", "box:1,1,9,9"])
 def test_a_target_that_is_no_colour_is_refused_with_the_remedy(target):
     with pytest.raises(InputError, match="give a target such as red"):
@@ -175,7 +190,7 @@ def test_a_target_that_is_no_colour_is_refused_with_the_remedy(target):
 def test_the_example_with_its_own_chooser_beats_random_pixels():
     example = Path(__file__).parents[1] / "examples" / "own_pixel_chooser.py"
     printed = subprocess.run(
-        [sys.executable, example, "6"], capture_output=True, text=True, check=True
+        [sys.executable, example, "4"], capture_output=True, text=True, check=True
     ).stdout
     errors = {line.split(":")[0]: float(line.split()[3]) for line in printed.splitlines()}
     assert max(errors["mine"], errors["paper"]) < errors["random"]

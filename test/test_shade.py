@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from eea_perception.rendering.genes import genes_of
 
 from eea_perception.camera.rig import pinhole_rig
 from eea_perception.rendering.bullet import BulletRenderer
+from eea_perception.rendering.genes import genes_of
 from eea_perception.rendering.shade import bundle, cast, exposure, shade
 from eea_perception.scene.geometry import Plane, make_pose, rotation_from_vector, unit
 from eea_perception.scene.observation import Light

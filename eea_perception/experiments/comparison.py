@@ -54,12 +54,13 @@ def compare(
     light: Array | None = None,
 ) -> list[str]:
     """Runs this share of the trials of each method. Times are CPU times, without compilation."""
+    fast = replace(paper, method="fast")
     runs = {
         method.method: [
             _run(replace(method, seed=int(rng.integers(2**31))), pairs, truths, light)
             for rng in lab.generators(f"{method.method}, for comparison", share)
         ]
-        for method in (paper, replace(paper, method="fast"))
+        for method in (paper, fast)
     }
     names = list(runs["fast"][0])
     values = {

@@ -132,4 +132,5 @@ def _edges(lab: Lab, images: dict[str, Array], runs: dict[tuple[str, str], Trial
 
 def _edge_distances(image: Array) -> Array:
     dark = every_pixel(view_of(image))[1].reshape(image.shape[::-1]).T.astype(np.uint8)
-    return sum(cv2.distanceTransform(side, cv2.DIST_L2, 5) for side in (dark, 1 - dark)) - np.float32(0.5)
+    inside, outside = (cv2.distanceTransform(side, cv2.DIST_L2, 5) for side in (dark, 1 - dark))
+    return inside + outside - 0.5

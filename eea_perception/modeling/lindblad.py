@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -49,11 +50,9 @@ class LindbladMethod:
         self.covered: dict[int, Array] = {}  # the visited pixels that each block showed in
         self.models: list[list[Part]] = []
 
-    def update(self, pair: StereoPair, setting: Setting) -> tuple[tuple[Group, ...], int, Light]:
-        evolution, effort = (
-            self.evolution,
-            self.parameters.lindblad_renderings or RENDERINGS[self.parameters.renderer],
-        )
+    def update(self, pair: StereoPair, setting: Setting) -> tuple[tuple[Group, ...], int, Light | None]:
+        evolution = self.evolution
+        effort = self.parameters.lindblad_renderings or RENDERINGS[self.parameters.renderer]
         if self.ground is None:
             self.ground = self._lay_ground(pair, setting)
         else:
@@ -67,6 +66,8 @@ class LindbladMethod:
         light = light_of(champions[0])
         pixels = sum(camera.width * camera.height for camera in pair.cameras)
         wanted = tuple(group for group in self.groups.values() if group.target)
+        if all(spec.colours for spec in self.specs):
+            return wanted, pixels, None
         return wanted, pixels, replace(light, direction=self.ground[:3, :3] @ light.direction)
 
     def insight(self) -> Insight:
@@ -111,15 +112,18 @@ class LindbladMethod:
 
 def _floor(pair: StereoPair, setting: Setting, camera_height: float) -> Plane:
     """The paper takes the ground as known."""
-    eye = pair.cameras[0].centre
-    candidates: Sequence[Plane | None] = (
-        Plane(setting.up, float(setting.up @ eye) - camera_height),
-        setting.support,
-        Plane(setting.up, 0.0) if pair.anchor == "world" else None,
-    )
-    for floor in candidates:
-        if floor and floor.height_of(eye) > 1e-6:
-            return floor
+    eye, up = pair.cameras[0].centre, setting.up
+    if camera_height:
+        return Plane(up, float(up @ eye) - camera_height)
+    if setting.support and setting.support.height_of(eye) > 0:
+        return setting.support
+    if pair.anchor == "world" and up @ eye > 0:
+        logging.getLogger(__name__).warning(
+            "No support surface was found, so the floor is taken to pass through the origin of %s. "
+            "If it does not, give `lindblad_camera_height`.",
+            pair.frame_id,
+        )
+        return Plane(up, 0.0)
     raise InputError(
         "method lindblad2002 needs to know the floor, and none was found: give `up`, and the camera's height "
         "above the floor as `lindblad_camera_height`"

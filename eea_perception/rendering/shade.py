@@ -35,7 +35,7 @@ _FAR, _TINY = f32(np.inf), f32(1e-12)
 
 
 class Hits(NamedTuple):
-    index: Array  # (n,) of the nearest part; -1 for the floor and for nothing
+    index: Array  # type: ignore[assignment]  # (n,) of the nearest part; -1 for the floor and for nothing
     depth: Array  # (n,) along the ray; infinite where there is nothing
     normal: Array  # (3, n) outwards; zero where there is nothing
 

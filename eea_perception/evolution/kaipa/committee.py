@@ -103,7 +103,7 @@ class Committee:
         for step in range(self.steps):
             children = mutate(self.genomes, self.arena.ranges, uniform[step], normal[step])
             errors = self.subjective_errors(children)
-            for model in (errors < self.errors).nonzero()[0]:
+            for model in (errors < self.errors).nonzero()[0].tolist():
                 self.history.append(Replaced(self.rounds, model, self.genomes[model].copy()))
                 self.genomes[model], self.errors[model] = children[model], errors[model]
 

@@ -102,7 +102,7 @@ def triangulate(cameras: Sequence[Camera], directions: Array, guess: float) -> A
     """Where two cameras' rays pass closest. With one, or rays that part, the point at the guessed range."""
     if len(cameras) == 2:
         ranges = np.linalg.lstsq(directions.T * (1, -1), cameras[1].centre - cameras[0].centre, rcond=1e-6)[0]
-        if ranges.min() > 0:
+        if ranges.min() > 0.1 * math.dist(cameras[0].centre, cameras[1].centre):
             return np.mean([c.centre for c in cameras] + ranges[:, None] * directions, axis=0)
     return cameras[0].centre + guess * unit(directions[0])
 

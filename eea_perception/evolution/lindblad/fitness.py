@@ -77,7 +77,7 @@ class Verdict(NamedTuple):
     error: float  # the mean difference alone
     sampling: Sampling
     blocks: Array
-    index: Array  # (n,) the block at each pixel
+    shown: Array  # (n,) the block at each pixel
     differences: Array  # (n,)
 
 
@@ -164,7 +164,7 @@ def _differences(
     total = np.float32(0)
     for n in range(len(index)):
         total += differences[n]
-    return total / len(index), differences
+    return float(total) / len(index), differences
 
 
 @kernel

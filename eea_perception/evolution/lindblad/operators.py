@@ -57,7 +57,7 @@ class Focus:
         """A block that shows in an erring square. Crossover renumbers blocks, so it is found by its place."""
         if self.verdict is not None:
             for _ in range(8):
-                if (block := self.verdict.index[self.pixel()]) >= 0:
+                if (block := self.verdict.shown[self.pixel()]) >= 0:
                     offsets = (place(rows) - self.verdict.blocks[block])[:, genes.CENTRE : genes.AXES]
                     return int((offsets * offsets).sum(1).argmin())
         return int(self.rng.random() * len(rows))
