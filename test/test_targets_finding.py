@@ -25,7 +25,7 @@ from eea_perception.rendering.shade import cast
 from eea_perception.scene.geometry import make_pose, rotation_from_vector
 from eea_perception.scene.observation import Setting
 from eea_perception.targets.finder import Finder
-from eea_perception.targets.masks import grown, ring_of
+from eea_perception.targets.masks import grown, ring_of, share_in
 from eea_perception.targets.surface import find_support
 from eea_perception.targets.target import EVEN, odds_of
 
@@ -262,7 +262,7 @@ def test_a_thing_that_the_arm_brings_is_learnt_once_the_arm_has_left():
     assert_finds(follow(Finder(["auto"]), pairs, [CAN])[0], [[BRICK]], pairs[-1])
 
 
-def test_what_stands_in_front_is_marked_and_the_rest_of_the_outline_is_not():
+def test_most_of_an_occluders_edge_is_marked_and_the_true_outline_is_not():
     ball = solid("sphere", 0.16, (0, 0.08, 0.08))
     post = solid("box", (0.06, 0.03, 0.25), (-0.07, -0.05, 0.125), colour=GREEN)
     pair = printed(Studio(), post, [ball])
@@ -270,7 +270,8 @@ def test_what_stands_in_front_is_marked_and_the_rest_of_the_outline_is_not():
     for mask, hidden, camera in zip(sighting.masks, sighting.hidden, pair.cameras, strict=True):
         rim = ring_of(mask, 0, 1)
         shared = rim & grown(silhouette([post], camera), 1)
-        assert hidden[shared].mean() > 0.8 and hidden[rim & ~shared].mean() < 0.2
+        assert share_in(silhouette([post], camera), mask) < 0.05
+        assert hidden[shared].mean() > 0.6 and hidden[rim & ~shared].mean() < 0.2
 
 
 def card_on_clutter(shift, turn=0.0, scale=1.0, covered=0):

@@ -106,6 +106,13 @@ class Depth:
         )
         return (shared > 0.3 * power + 0.01) & np.isfinite(self.disparity)
 
+    @cached_property
+    def smooth(self) -> Array:
+        """Where neighbouring pixels lie on one surface."""
+        disparity = np.nan_to_num(self.disparity, nan=-1e3)
+        steps = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        return (steps < 3) & np.isfinite(self.disparity)
+
     def height_error(self, plane: Plane, points: Array) -> Array:
         """The heights above the plane that matching errors could account for, at these points (..., 3)."""
         depths = points @ self.camera.pose[:3, 2] - self.camera.centre @ self.camera.pose[:3, 2]
@@ -118,21 +125,14 @@ class Depth:
 
     def points_at(self, camera: Camera, pixels: Array) -> Array:
         """Points (n, 3), or NaN, at raw pixels (n, 2) of the left camera."""
-        x, y, seen = self._small(camera, pixels)
-        return np.where(seen[:, None], self.points[y, x], np.nan)
-
-    def mask_at(self, camera: Camera, pixels: Array) -> Array:
-        """The small pixels that these raw ones fall in."""
-        x, y, seen = self._small(camera, pixels)
-        mask = np.zeros(self.disparity.shape, bool)
-        mask[y[seen], x[seen]] = True
-        return mask
-
-    def _small(self, camera: Camera, pixels: Array) -> tuple[Array, Array, Array]:
         small = np.nan_to_num(self.camera.project(camera.centre + camera.rays(pixels)), nan=-1)
         x, y = np.rint(small).astype(int).T
         held_x, held_y = x.clip(0, self.camera.width - 1), y.clip(0, self.camera.height - 1)
-        return held_x, held_y, (x == held_x) & (y == held_y)
+        return np.where(((x == held_x) & (y == held_y))[:, None], self.points[held_y, held_x], np.nan)
+
+    def small_mask(self, mask: Array) -> Array:
+        """A mask of the raw left image, in the small view."""
+        return sampled(mask.view(np.uint8), (self.rectifier.maps[0] + 0.5) * self.rectifier.shrink - 0.5) > 0
 
 
 @lru_cache(maxsize=1)

@@ -42,7 +42,7 @@ def depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int
             # Dense stereo fattens what is near, so only the middle of a raised patch speaks for the thing.
             sure = shrunk(raised, 1) & shrunk(textured, 1)
             odds = DEPTH_ODDS * (0.3 * shrunk(raised, 2) + sure)
-    behind |= _in_front(pair, likely, distance - 0.25 * size - 0.5 * blur, camera.centre)[::2, ::2]
+    behind |= _in_front(pair, likely, distance - 0.1 * size - 0.3 * blur, camera.centre)[::2, ::2]
     odds = np.where(behind, -DEPTH_ODDS * (1 + 0.5 * textured), odds)
     told = odds != 0
     return Hints(camera.project(points[told]), odds[told], 2 * camera.focal / depth.camera.focal)
@@ -51,9 +51,9 @@ def depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int
 def _in_front(pair: StereoPair, likely: Array, limit: float, eye: Array) -> Array:
     """Small pixels on what is nearer than the limit and goes on well beyond the thing."""
     depth = depth_of(pair)
-    own = grown(depth.mask_at(pair.cameras[0], pixels_of(likely, 20000)), 2 * FATTENING)
-    nearer = shrunk(np.linalg.norm(depth.points - eye, axis=2) < limit, 1)
-    return touching(nearer, nearer & ~own) & depth.textured
+    own = grown(depth.small_mask(likely), 2 * FATTENING)
+    nearer = shrunk(np.linalg.norm(depth.points - eye, axis=2) < limit, 1) & depth.smooth
+    return shrunk(touching(nearer, nearer & ~own), 2) & depth.textured
 
 
 def _is_on_open_ground(pair: StereoPair, likely: Array, support: Plane) -> bool:

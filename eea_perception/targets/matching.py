@@ -51,7 +51,7 @@ class Match:
     def surface(self) -> Array:
         """Points (n, 3) measured all over the thing; none on a plain or a small one."""
         depth = depth_of(self.pair)
-        inner = shrunk(depth.mask_at(self.pair.cameras[0], pixels_of(self.mask, 40000)), 2)
+        inner = shrunk(depth.small_mask(self.mask), 2)
         if inner.sum() < 400 or share_in(inner, depth.textured) < 0.7:
             return np.zeros((0, 3))
         points = depth.points[inner & depth.textured]

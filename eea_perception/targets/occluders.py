@@ -17,8 +17,11 @@ def occluders(found: Match, up: Array) -> tuple[Array, ...]:
     on = on[np.isfinite(on[:, 0])]
     if len(on) < 50:
         return ()
-    own = depth.mask_at(pair.cameras[0], pixels_of(found.mask, 20000))
-    ahead = (depth.points - depth.camera.centre) @ pair.pose[:3, 2] < found.depth - 0.1 * found.size
+    own = depth.small_mask(found.mask)
+    # An occluder's edge pulls the match towards itself, so the thing's farthest points count too.
+    forward = pair.pose[:3, 2]
+    rim = max(found.depth, np.percentile((on - depth.camera.centre) @ forward, 85))
+    ahead = (depth.points - depth.camera.centre) @ forward < rim - 0.15 * found.size
     # Whatever it stands on is nearer too, but hides nothing.
     higher = depth.points @ up > np.percentile(on @ up, 5) + 0.1 * found.size
     nearer = shrunk(ahead & higher & ~grown(own, FATTENING), 2)
@@ -39,5 +42,5 @@ def occluders(found: Match, up: Array) -> tuple[Array, ...]:
             .T
         )
         small[y, x] = True
-        masks.append(resized(grown(small, FATTENING + 5), (camera.height, camera.width)))
+        masks.append(resized(grown(small, FATTENING + 6), (camera.height, camera.width)))
     return tuple(masks)

@@ -25,6 +25,7 @@ from .masks import (
     touching,
     union_of,
 )
+from .regions import Piece, differences, is_vivid
 from .thing import Thing
 
 TALLEST, WIDEST = 0.5, 0.7  # metres; anything larger is a robot, a person or furniture
@@ -67,6 +68,15 @@ class Surface:
         width = max(bounds_of(thing.mask)[2:]) * found.depth / self.pair.cameras[0].focal
         return bool(high_enough and width < WIDEST and self._outline_heights(thing).max() < TALLEST)
 
+    def is_stain(self, piece: Piece) -> bool:
+        """Whether a dull piece has nearly the surface's colour, or dense stereo finds it on the surface."""
+        points = self.depth.points_at(
+            self.pair.cameras[0], self.regions.raw_pixels(pixels_of(piece.mask, 100))
+        )
+        flat = np.mean(np.abs(self.depth.rise(self.plane, points)) < 1) > 0.8
+        alike = differences(piece.colour, self.regions.colours[self.label]) < 1.4
+        return bool((flat or alike) and not is_vivid(piece.colour))
+
     def bears(self, thing: Thing) -> bool:
         """Whether the thing reaches down to the surface. From above, it hides its own foot."""
         if not (found := thing.match):
@@ -82,7 +92,9 @@ class Surface:
         depths = (self.depth.points - self.depth.camera.centre) @ self.pair.pose[:3, 2]
         alongside = (self._rise > 1.5) & (np.abs(depths - found.depth) < found.size + 0.08 * found.depth)
         own = grown(self.regions.small_mask(thing.mask), 2 * FATTENING)
-        raised = self._in_regions(alongside & self.depth.textured)
+        raised = self._in_regions(
+            union_of(islands(alongside & self.depth.textured, 10, 100), alongside.shape)
+        )
         raised = grown(raised, FATTENING) & ~grown(others, 2 * FATTENING)
         joined = touching(raised | own, own)
         return share_in(joined, own) > 0.6
@@ -107,9 +119,7 @@ class Surface:
 
     def lumps(self) -> list[Array]:
         """Connected raised patches that rest on the surface and end within the picture."""
-        disparity = np.nan_to_num(self.depth.disparity, nan=-1e3)
-        smooth = cv2.morphologyEx(disparity, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) < 3
-        raised = grown(shrunk((self._rise > 1.5) & smooth, 1), 1)
+        raised = grown(shrunk((self._rise > 1.5) & self.depth.smooth, 1), 1)
         lumps = []
         for patch in islands(raised, (3 * FATTENING) ** 2):
             low, high = np.percentile(self.plane.height_of(self.depth.points[patch]), (3, 97))

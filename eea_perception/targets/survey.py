@@ -107,7 +107,7 @@ class Survey:
     def _stands_on_surface(self, piece: Piece, known: Array, vivid: Array) -> bool:
         stacked = share_in(np.roll(piece.mask, 3, axis=0) & ~piece.mask, known) > 0.3
         for surface in self.surfaces:
-            if not surface.may_hold(piece.mask, stacked):
+            if surface.is_stain(piece) or not surface.may_hold(piece.mask, stacked):
                 continue
             thing = self._thing(piece)
             if not surface.raises(thing) or not ((borne := surface.bears(thing)) or stacked):
