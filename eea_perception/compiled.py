@@ -16,6 +16,8 @@ from .errors import InputError
 try:
     import numba
     from numba.core import event
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
 except AttributeError as error:
     raise InputError(
         f"numba cannot be imported ({error}), as happens beside an old coverage package: "
@@ -26,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything but the assumption that no value is infinite or NaN.
 _FAST_MATH = {"reassoc", "contract", "arcp", "afn", "nsz"}
+plain: Any = numba.int64  # round a constant argument, so that the kernel called is not compiled anew for it
 _digests: dict[str, str] = {}
 
 
@@ -54,13 +57,26 @@ def _digest(function: Callable[..., Any]) -> str:
     return _digests[module]
 
 
+class _KernelCache(FunctionCache):
+    """In our own folder, and loaded without importing all that numba needs to compile, SciPy included."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / _digest(function))
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = usual
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Kernels release the interpreter lock."""
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / _digest(function))
-    try:
-        return numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    finally:
-        numba.config.CACHE_DIR = usual
+    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled._cache = _KernelCache(function)
+    return compiled
 
 
 def inlined(function: Function) -> Function:

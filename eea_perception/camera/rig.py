@@ -71,7 +71,7 @@ class Rig:
     def metric(self) -> bool:
         return len(self.cameras) == 2
 
-    @property
+    @cached_property
     def baseline(self) -> float:
         return float(np.linalg.norm(self.cameras[-1].centre - self.cameras[0].centre))
 

@@ -1,4 +1,4 @@
-"""Small dense linear algebra and rigid motion for kernels, where LAPACK's call would cost more than the work."""
+"""Small linear algebra and rigid motion for kernels, where a call to LAPACK would cost more than the work."""
 
 from __future__ import annotations
 
@@ -10,16 +10,30 @@ from ..scene.geometry import Array
 
 
 @kernel
-def product(first: Array, second: Array, transpose: bool) -> Array:
-    """`first @ second`, or `first.T @ second`, over as many rows of `second` as `first` reaches."""
-    rows, inner = (first.shape[1], first.shape[0]) if transpose else (first.shape[0], first.shape[1])
-    result = np.zeros((rows, second.shape[1]))
-    for i in range(rows):
-        for k in range(min(inner, len(second))):
-            factor = first[k, i] if transpose else first[i, k]
-            for j in range(second.shape[1]):
-                result[i, j] += factor * second[k, j]
+def product(first: Array, second: Array) -> Array:
+    """`first @ second`, over as many columns and rows as both have."""
+    result = np.zeros((first.shape[0], second.shape[1]))
+    for i in range(first.shape[0]):
+        for k in range(min(first.shape[1], second.shape[0])):
+            if first[i, k] != 0:
+                for j in range(second.shape[1]):
+                    result[i, j] += first[i, k] * second[k, j]
     return result
+
+
+@kernel
+def transposed(matrix: Array) -> Array:
+    result = np.empty((matrix.shape[1], matrix.shape[0]))
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            result[j, i] = matrix[i, j]
+    return result
+
+
+@kernel
+def carried(form: Array, basis: Array) -> Array:
+    """`basis.T @ form @ basis`: a covariance or information in other coordinates."""
+    return product(transposed(basis), product(form, basis))
 
 
 @kernel

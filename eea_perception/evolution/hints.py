@@ -49,7 +49,7 @@ class Hints(NamedTuple):
 
 @kernel
 def _errors(gene: Array, genes: Array, index: int, hints: Hints) -> Array:
-    """How far one part is from each hint, in that hint's tolerance. Infinite for a join that does not apply."""
+    """How far one part is from each hint, in its tolerance. Infinite for a join that does not apply."""
     errors, up, centre = np.zeros(HINTS), triple(hints.up, 0), triple(gene, CENTRE)
     sight = normalised(plus(centre, -1.0, triple(hints.eye, 0)))
     pixel = math.sqrt(dot(triple(hints.eye, 0), triple(hints.eye, 0))) / hints.eye[3]

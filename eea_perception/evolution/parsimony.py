@@ -21,8 +21,8 @@ _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
     """Rough edges are often wrong for a stretch, so they make parts dearer.
 
-    A flat part that happens to face the camera, or a long one that points at it, can mimic many outlines and is
-    seldom what is there. A speck beside a large part is more often a shadow or a reflection than a part.
+    A flat part that happens to face the camera, or a long one that points at it, can mimic many outlines and
+    is seldom what is there. A speck beside a large part is more often a shadow or a reflection than a part.
     """
     x, y, z = hints.eye[:3].tolist()
     rows, cost = genes.tolist(), 0.0

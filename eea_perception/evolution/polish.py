@@ -1,4 +1,4 @@
-"""Learning during life: damped Gauss-Newton steps on a model's numbers, and on its pose in each later view."""
+"""Learning during life: damped Gauss-Newton steps on a model's numbers and its pose in each later view."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import math
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, plain
 from ..rendering.genes import CENTRE, HALF, STEP, along_axes, dot, keep_shape, moved, plus, take_step, triple
 from ..scene.geometry import Array
-from .algebra import eliminate, product, twist_to_step, twisted
+from .algebra import eliminate, product, transposed, twist_to_step, twisted
 from .evidence import Evidence
 from .hints import Hints, add_hints, hint_loss
 from .scoring import linearise, step_units, view_loss
@@ -42,13 +42,13 @@ def _add(system: Array, block: Array, row: int, column: int) -> None:
 def normal_equations(
     genes: Array, poses: Array, evidence: Evidence, hints: Hints, noise: float, slack: float
 ) -> tuple[Array, Array]:
-    """[J'J J'r] over each part's step and then each later view's twist, and the pixel unit of each unknown."""
+    """[J'J J'r] over each part's step and each later view's twist, and the pixel unit of each unknown."""
     first_pose = STEP * len(genes)
     unknowns = first_pose + 6 * (len(poses) - 1)
     system, units = np.zeros((unknowns + 1, unknowns + 1)), np.empty(unknowns)
     for view in range(len(poses)):
         placed, twist = moved(genes, poses[view]), first_pose + 6 * (view - 1)
-        blocks = linearise(placed, evidence, view, noise * slack, np.int64(STEP))
+        blocks = linearise(placed, evidence, view, noise * slack, plain(STEP))
         if view == 0:
             add_hints(genes, placed, hints, evidence.eyes[0], slack, blocks)
         for k in range(len(genes)):
@@ -58,9 +58,9 @@ def normal_equations(
                 units[(twist if view else STEP * k) + n] = own[n]
             if view:
                 chain = twist_to_step(placed[k], poses[view])
-                mixed = product(blocks[k], chain, np.bool_(False))
+                mixed = product(blocks[k], chain)
                 _add(system, mixed, STEP * k, twist)
-                _add(system, product(chain, mixed, np.bool_(True)), twist, twist)
+                _add(system, product(transposed(chain), mixed), twist, twist)
     return system, units
 
 
@@ -82,7 +82,7 @@ def _confine(gene: Array, hints: Hints, pixel: float) -> None:
 def polish(
     genes: Array, poses: Array, evidence: Evidence, hints: Hints, noise: float, slack: float, steps: int
 ) -> tuple[Array, Array, float]:
-    """The best genes and poses met, and their loss. The noise is at first taken to be `slack` times as much."""
+    """The best genes and poses met, and their loss. The noise starts out `slack` times as large."""
     genes, poses = genes.copy(), poses.copy()
     last = total_loss(genes, poses, evidence, hints, noise)
     best = (genes.copy(), poses.copy(), last)

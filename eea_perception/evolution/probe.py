@@ -50,8 +50,8 @@ def odds_at(image: Array, table: Array, x: int, y: int) -> float:
 def _unmix(image: Array, x: int, y: int, dx: int, dy: int) -> tuple[float, float]:
     """How far beyond this pixel the edge is, from how much of the inside colour the pixels there hold.
 
-    A thin shadow beside a dark object passes for more of it. So the share is also taken by hue alone, which no
-    shadow changes but compression blurs; that has the last word where it is clearly less.
+    A thin shadow beside a dark object passes for more of it. So the share is also taken by hue alone, which
+    no shadow changes but compression blurs; that has the last word where it is clearly less.
     """
     inner, outer = _colour(image, x - 2 * dx, y - 2 * dy), _colour(image, x + 3 * dx, y + 3 * dy)
     contrast, hue = (

@@ -137,7 +137,7 @@ class Specimen:
         return rays[:, (rays[KIND] == INSIDE) | ~self.is_hidden(eye, rays[PIXEL:].T)]
 
     def is_hidden(self, eye: int, pixels: Array) -> Array:
-        """Where something is known to stand in front, an edge is not this thing's, and absence says nothing."""
+        """Behind a known occluder, an edge is not this thing's, and absence says nothing."""
         hidden = np.zeros(len(pixels), bool)
         for occluder_eye, patch in self.occluders:
             if occluder_eye == eye:
@@ -145,7 +145,7 @@ class Specimen:
         return hidden
 
     def evened(self, bundle: Array) -> Array:
-        """Weighted so that a disputed spot, asked about many times, does not outvote the rest of the outline."""
+        """Weighted so that a spot asked about many times does not outvote the rest of the outline."""
         cells = np.rint(bundle[PIXEL:] / max(self.radius / self.pixel / 10, 1.5)).astype(int)
         _, cell, counts = np.unique(
             cells[0] * 8192 + cells[1] + bundle[KIND] / 4, return_inverse=True, return_counts=True

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import math
+from collections.abc import Generator, Sequence
 
 import numpy as np
 
 from ..evolution.checking import overlap
 from ..evolution.evidence import evidence_of
 from ..evolution.mutation import NO_PARTS
+from ..evolution.parsimony import MOST_NOISE
 from ..evolution.population import Model
 from ..evolution.specimen import Specimen
+from ..rendering.miss import miss_at
 from ..scene.geometry import frame_along, make_pose, transform
 from ..targets.target import Target
 from .following import Follower, is_convincing
 from .frame import Frame
 from .locating import AGREE, EXPECTED, INWARD, TALLY, fix_from
 from .recognition import best_placing, edges_of
-from .track import Track
+from .track import Track, placed_together
 from .workshop import Draft, Workshop, hints_for
 
 _LEAST_FIT = 0.55  # what primitives explain less of than this is clutter
@@ -52,7 +55,15 @@ def acquire(
         if draft.fit < _LEAST_FIT and not target.single:
             return None
         track = workshop.start_track(frame, target, draft)
+        if specimen.least_noise > MOST_NOISE:  # it is known by a rough mask alone, which shows no more later
+            track.mend_after = math.inf
     return track
+
+
+def is_recalled(specimen: Specimen, tracks: Sequence[Track], frame: Frame) -> bool:
+    """Whether another piece of the same thing has already been recognised as the whole."""
+    patch, known = specimen.patches[0], placed_together([t for t in tracks if t.name], frame.rig_from_fixed)
+    return bool((miss_at(known, patch.camera, patch.pixels) < 2).mean() > 0.8)
 
 
 def recall(frame: Frame, target: Target, specimen: Specimen, workshop: Workshop) -> Track | None:

@@ -14,7 +14,7 @@ from ..scene.parts import Part
 
 
 def gap_between(first: Array, second: Array) -> float:
-    """Between two parts given as genes, by the Frank-Wolfe method on their difference; zero where they meet."""
+    """Between two parts' genes, by the Frank-Wolfe method on their difference; zero where they meet."""
     nearest = first[CENTRE:AXES] - second[CENTRE:AXES]
     for _ in range(24):
         corner = np.subtract(farthest_point(first, tuple(-nearest)), farthest_point(second, tuple(nearest)))

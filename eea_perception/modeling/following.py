@@ -31,8 +31,8 @@ class Follower:
         self.pixel = math.hypot(*self.last[:3, 3].tolist()) / frame.cameras[0].focal
         self.radius = track.hints.radius / self.pixel
 
-    def follow(self) -> None:
-        """Look where it should be; where that disappoints, look wider, also where it would be had it stopped."""
+    def follow(self) -> Fix | None:
+        """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
         track, frame = self.track, self.frame
         expected = frame.rig_from_fixed @ twisted(track.pose, track.velocity * frame.interval)
         fix = self.close_in(expected, _NARROW + min(2 * track.surprise, 9))
@@ -44,10 +44,17 @@ class Follower:
                     fix = wider
                 if fix.merit > before - 0.15:
                     break
-        if is_convincing(fix):
-            self.accept(fix, expected)
-        else:
+        if not is_convincing(fix):
             self.miss()
+            return None
+        self.accept(fix, expected)
+        return fix
+
+    def look_again(self, reach: float) -> None:
+        """In a frame in which its shape has changed."""
+        velocity = self.track.velocity
+        self.accept(self.close_in(self.last, reach))
+        self.track.velocity = velocity
 
     def close_in(self, start: Array, reach: float) -> Fix:
         """Look again, less far, for as long as the model still has a way to go."""
@@ -112,12 +119,12 @@ class Follower:
         )
         camera = frame.cameras[0]
         wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 250) * len(frame.cameras)
-        track.spacing = max(track.spacing * max(fix.expected, 1) / wanted, 1.5)
+        track.spacing = min(max(track.spacing * max(fix.expected, 1) / wanted, 1.5), self.radius + 1.5)
         if frame.number % 8 == 0 or track.backdrop is None:
             self._learn_colours(fix)
 
     def miss(self) -> None:
-        """Hidden while something else shows in its place; lost once the backdrop does, or after a long time."""
+        """Hidden while something else shows in its place; lost once the backdrop does, or after long."""
         track, frame = self.track, self.frame
         track.velocity = np.zeros(6)
         track.bare_since = min(track.bare_since, frame.stamp) if self._is_bare() else math.inf

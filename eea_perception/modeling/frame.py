@@ -23,7 +23,7 @@ class Frame:
     def __init__(self, pair: StereoPair, setting: Setting, number: int, interval: float) -> None:
         self.pair, self.setting, self.number, self.interval = pair, setting, number, interval
         self.stamp = pair.stamp
-        self.cameras, self.eyes = pair.rig.cameras, _eyes_of(pair.rig)
+        self.cameras, self.eyes, self.baseline = pair.rig.cameras, _eyes_of(pair.rig), pair.rig.baseline
         self.rig_from_fixed = inverse(pair.pose)
         self.eye: list[float] = pair.pose[:3, 3].tolist()  # in the fixed frame
         self.pixels = 0  # read so far

@@ -1,4 +1,4 @@
-"""Where a model of known shape is now: probe across its expected outline, and move it onto the edges found."""
+"""Where a model of known shape is now: probe across its expected outline, and move it onto the edges."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled import kernel
-from ..evolution.algebra import eliminate, product, twist_to_step, twisted
+from ..compiled import kernel, plain
+from ..evolution.algebra import carried, eliminate, twist_to_step, twisted
 from ..evolution.evidence import EDGE, FIELDS, INSIDE, KIND, Evidence
 from ..evolution.probe import probe
 from ..evolution.scoring import linearise
@@ -63,7 +63,7 @@ def read_outline(
     reach: float,
     tally: Array,
 ) -> int:
-    """Put the edges found in one eye into the evidence, less those of look-alike neighbours. Returns pixels read."""
+    """Put one eye's edges into the evidence, less those of look-alike neighbours. Returns pixels read."""
     rays, origin = evidence.rays[0, eye], evidence.eyes[eye]
     places = stations(placed, lens, origin, spacing, phase, rays.shape[1])
     for n in range(len(places)):
@@ -113,10 +113,10 @@ def locate(
     pose, twist, step = start.copy(), np.zeros(6), np.zeros(6)
     for _ in range(10):
         placed, information = moved(genes, pose), np.zeros((7, 7))
-        blocks = linearise(placed, evidence, np.int64(0), noise * slack, np.int64(6))
+        blocks = linearise(placed, evidence, plain(0), noise * slack, plain(6))
         for k in range(len(genes)):
             chain = twist_to_step(placed[k], pose)
-            share = product(chain, product(blocks[k], chain, np.bool_(False)), np.bool_(True))
+            share = carried(blocks[k], chain)
             for n in range(49):
                 information[n // 7, n % 7] += share[n // 7, n % 7]
         system, gain = information.copy(), 0.0
@@ -124,7 +124,7 @@ def locate(
             system[n // 6, n % 6] += prior[n // 6, n % 6] / (slack * slack)
             system[n // 6, 6] += prior[n // 6, n % 6] / (slack * slack) * twist[n % 6]
         slope = system.copy()
-        eliminate(system, np.int64(6))
+        eliminate(system, plain(6))
         for n in range(6):
             step[n] = 0.0 if math.isnan(system[n, 6]) else -1.2 * system[n, 6]
             twist[n] += step[n]

@@ -1,4 +1,4 @@
-"""Decides what the target's pixels that no model covers are: a thing that is back, a part that was missed, or new."""
+"""What the target's uncovered pixels are: a thing that is back, a part that was missed, or something new."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Lookout:
     def __init__(self, target: Target, frame: Frame, workspace: Sequence[float]) -> None:
         camera = frame.cameras[0]
         self.target, self.workspace, self.spacing = target, workspace, spacing_of(camera)
-        self.dismissed = np.zeros(
+        self.dismissed: Array = np.zeros(
             (-(-camera.height // self.spacing), -(-camera.width // self.spacing)), np.uint8
         )
         self.surveyed = -math.inf

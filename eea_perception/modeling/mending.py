@@ -1,4 +1,4 @@
-"""Shapes get better as more is seen: a polish for each new angle, evolution for what is no longer explained."""
+"""Shapes get better as more is seen: a polish for each new angle, evolution for what is unexplained."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ..rendering.miss import miss_at
 from ..scene.geometry import Array, inverse
 from .following import Follower
 from .frame import Frame
+from .locating import Fix
 from .search import patches_in, uncovered_cells
 from .track import Track, View, placed_together
 from .workshop import Draft, Workshop, hints_for
@@ -25,10 +26,9 @@ _NEW_ANGLE, _NEW_RANGE = 0.12, 0.2  # radians; a share of the range
 _LONGEST_WAIT = 16.0  # seconds between attempts that change nothing
 
 
-def shows_new_side(track: Track) -> bool:
+def shows_new_side(track: Track, fix: Fix) -> bool:
     """Whether it is seen well, from where no stored view saw it."""
-    fix = track.fix
-    if fix is None or fix.visible < 0.6 or (len(track.genes) == 1 and track.genes[0, SHAPE] == SPHERE):
+    if fix.visible < 0.6 or (len(track.genes) == 1 and track.genes[0, SHAPE] == SPHERE):
         return False
     x, y, z = (fix.pose[:3, 3] @ fix.pose[:3, :3]).tolist()
     reach = math.hypot(x, y, z)
@@ -133,7 +133,7 @@ def _as_inside(view: View) -> View:
 
 
 def _specimen_around(track: Track, others: Sequence[Track], frame: Frame) -> Specimen | None:
-    """A thing that was learnt on its own may look like its background, so it may grow only a little at once."""
+    """A thing learnt on its own may look like its background, so it may grow only a little at once."""
     placed, patches = track.placed(frame.rig_from_fixed), []
     depth = float((frame.rig_from_fixed @ track.pose)[2, 3])
     leeway = 0.4 * track.hints.radius * frame.cameras[0].focal / depth if track.target.single else math.inf

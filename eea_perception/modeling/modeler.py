@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from ..camera.rig import StereoPair
@@ -17,7 +17,7 @@ from .rehearsal import rehearse
 from .surroundings import setting_of
 from .workshop import Workshop
 
-LONGEST_GAP = 2.0  # seconds without a frame, or five usual intervals, after which anything may have happened
+LONGEST_GAP = 2.0  # seconds without a frame, and five usual intervals, after which anything may have happened
 _FIRST_RETRY, _SLOWEST_RETRY = 0.2, 3.0  # seconds between looks for the support
 
 
@@ -28,36 +28,57 @@ class Method(Protocol):
     def insight(self) -> Insight: ...
 
 
+@dataclass(eq=False)
+class _Epoch:
+    """A stretch of footage without a break."""
+
+    number: int
+    setting: Setting
+    last: StereoPair
+    began: float
+    surface_due: float
+    interval: float | None = None
+    has_seen: bool = False
+    background: Background = field(default_factory=Background)
+
+    def breaks_at(self, pair: StereoPair) -> bool:
+        """A jump in time, another calibration or another fixed frame."""
+        gap = pair.stamp - self.last.stamp
+        too_long = self.interval is not None and gap > max(LONGEST_GAP, 5 * self.interval)
+        return gap < 0 or too_long or pair.rig is not self.last.rig or pair.frame_id != self.last.frame_id
+
+    def wants_surface(self, stamp: float) -> bool:
+        """A camera's first frames may be dark. While nothing is modelled, starting again loses nothing."""
+        if self.setting.support or self.has_seen or stamp < self.surface_due:
+            return False
+        self.surface_due = stamp + min(stamp - self.began, _SLOWEST_RETRY)
+        return True
+
+
 class Modeler:
     """Knows nothing of ROS, files or wall time. Making one compiles or loads the kernels."""
 
     def __init__(self, parameters: Parameters | None = None) -> None:
         self.parameters = parameters or Parameters()
         self._workshop = Workshop(self.parameters)
-        self._epoch = self._frames = 0
+        self._epoch: _Epoch | None = None
+        self._epoch_number = self._frames = 0
         self.reset()
         if self.parameters.method == "fast":
             rehearse(self.parameters)
 
     def update(self, pair: StereoPair) -> Observation:
-        self._check(pair)
-        if self._last is not None and self._breaks_with(self._last, pair):
-            self.reset()
-        if self._wants_surface(pair) and setting_of(pair, self.parameters.up).support:
-            self.reset()
-        if self._setting is None:
-            self._started, self._surface_due = pair.stamp, pair.stamp + _FIRST_RETRY
-            # Named after its start, so that a restarted modeler does not repeat the last one's.
-            self._epoch = max(round(1000 * pair.stamp), self._epoch + 1)
-            self._setting = setting_of(pair, self.parameters.up)
-        groups, pixels, light = self._method.update(pair, self._setting)
-        if self._setting.support is None and isinstance(self._method, FastMethod) and self._method.floor:
-            self._setting = replace(self._setting, support=self._method.floor)
-        self._interval = pair.stamp - self._last.stamp if self._last else None
-        self._has_seen = self._has_seen or bool(groups)
-        self._last, self._frames = pair, self._frames + 1
-        head = self._epoch, self._frames - 1, pair.stamp, pair.frame_id, pair.pose
-        return Observation(*head, self._setting, groups, pixels, light, self._background.moved(pair))
+        _check_images(pair)
+        self._finder.check(pair)
+        epoch = self._epoch_of(pair)
+        groups, pixels, light = self._method.update(pair, epoch.setting)
+        if epoch.setting.support is None and isinstance(self._method, FastMethod) and self._method.floor:
+            epoch.setting = replace(epoch.setting, support=self._method.floor)
+        epoch.interval = pair.stamp - epoch.last.stamp or epoch.interval
+        epoch.last, epoch.has_seen = pair, epoch.has_seen or bool(groups)
+        self._frames += 1
+        head = epoch.number, self._frames - 1, pair.stamp, pair.frame_id, pair.pose
+        return Observation(*head, epoch.setting, groups, pixels, light, epoch.background.moved(pair))
 
     def insight(self) -> Insight:
         """The pixels that the last update asked for, and the rival models if any are evolving."""
@@ -72,11 +93,7 @@ class Modeler:
         parameters = replace(self.parameters, target=tuple(specs))
         finder = Finder(parameters.target, parameters.workspace)
         self._method = self._new_method(parameters, finder)
-        self.parameters, self._finder, self._background = parameters, finder, Background()
-        self._setting: Setting | None = None
-        self._last: StereoPair | None = None
-        self._interval: float | None = None
-        self._has_seen, self._started, self._surface_due = False, 0.0, 0.0
+        self.parameters, self._finder, self._epoch = parameters, finder, None
 
     def _new_method(self, parameters: Parameters, finder: Finder) -> Method:
         if parameters.method == "fast":
@@ -85,29 +102,29 @@ class Modeler:
 
         return paper_method(parameters, self._workshop.part_ids)
 
-    def _check(self, pair: StereoPair) -> None:
-        shapes = [image.shape for image in pair.images]
-        wanted = [(camera.height, camera.width) for camera in pair.rig.cameras]
-        if [shape[:2] for shape in shapes] != wanted or any(
-            shape[2:] not in ((1,), (3,)) for shape in shapes
-        ):
-            raise InputError(
-                f"the images have the shapes {shapes} and the cameras {wanted}: "
-                "give one image for each camera, as (height, width, 3) or (height, width, 1)"
-            )
-        if any(image.dtype != "uint8" for image in pair.images):
-            raise InputError(f"the images are of type {pair.images[0].dtype}: give them as uint8")
-        self._finder.check(pair)
+    def _epoch_of(self, pair: StereoPair) -> _Epoch:
+        if epoch := self._epoch:
+            up = self.parameters.up
+            if not (
+                epoch.breaks_at(pair) or (epoch.wants_surface(pair.stamp) and setting_of(pair, up).support)
+            ):
+                return epoch
+            self.reset()
+        # Numbered by its start, so that a restarted modeler does not repeat the last one's.
+        self._epoch_number = max(round(1000 * pair.stamp), self._epoch_number + 1)
+        setting = setting_of(pair, self.parameters.up)
+        self._epoch = _Epoch(self._epoch_number, setting, pair, pair.stamp, pair.stamp + _FIRST_RETRY)
+        return self._epoch
 
-    def _wants_surface(self, pair: StereoPair) -> bool:
-        """A camera's first frames may be dark. While nothing is modelled, starting again loses nothing."""
-        if self._setting is None or self._setting.support or self._has_seen or pair.stamp < self._surface_due:
-            return False
-        self._surface_due = pair.stamp + min(pair.stamp - self._started, _SLOWEST_RETRY)
-        return True
 
-    def _breaks_with(self, last: StereoPair, pair: StereoPair) -> bool:
-        """A jump in time, another calibration or another fixed frame."""
-        gap = pair.stamp - last.stamp
-        too_long = self._interval is not None and gap > max(LONGEST_GAP, 5 * self._interval)
-        return gap < 0 or too_long or pair.rig is not last.rig or pair.frame_id != last.frame_id
+def _check_images(pair: StereoPair) -> None:
+    shapes = [image.shape for image in pair.images]
+    wanted = [(camera.height, camera.width) for camera in pair.rig.cameras]
+    if [shape[:2] for shape in shapes] != wanted or any(shape[2:] not in ((1,), (3,)) for shape in shapes):
+        raise InputError(
+            f"the images have the shapes {shapes} and the cameras {wanted}: "
+            "give one image for each camera, as (height, width, 3) or (height, width, 1)"
+        )
+    for image in pair.images:
+        if image.dtype.char != "B":
+            raise InputError(f"an image is of type {image.dtype}: give it as uint8")

@@ -15,6 +15,7 @@ from ..scene.observation import Setting
 from ..targets.finder import Finder
 from .contacts import gap_between
 from .fast import FastMethod
+from .settling import light_on
 from .splitting import strain
 from .workshop import Workshop
 
@@ -28,7 +29,7 @@ def rehearse(parameters: Parameters) -> None:
     up = np.array([0.0, -1, 0])
     for stamp in (0.0, 0.5):
         method.update(StereoPair(stamp, images, rig), Setting(up, "level", None, True))
-    track = method.tracks[0]
+    track = method.roster.tracks[0]
     fix, gene = track.fix, track.genes[0].copy()
     assert fix
     take_step(gene, np.zeros(STEP), gene)
@@ -37,4 +38,4 @@ def rehearse(parameters: Parameters) -> None:
     view_loss(track.genes, fix.evidence, 0, track.noise)
     total_loss(track.genes, fix.pose[None], fix.evidence, track.hints, track.noise)
     if "scene" in parameters.target:
-        method.find_light(Plane(up, -0.2))
+        light_on([track], method.frame, Plane(up, -0.2))

@@ -1,4 +1,4 @@
-"""Looking for what the models do not cover: a share of a coarse grid each frame, a finer lattice when that hits."""
+"""Looking for what no model covers: a share of a coarse grid each frame, a finer lattice when that hits."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def _scan(
 
 
 def scan(frame: Frame, target: Target, covering: Array, dismissed: Array) -> bool:
-    """Whether this frame's share of the left eye's grid meets the target, away from models and dismissed cells."""
+    """Whether this frame's share of the left grid meets the target, away from models and dismissed cells."""
     camera, (image, table) = frame.cameras[0], frame.views(target)[0]
     spacing = spacing_of(camera)
     turns = 4 if spacing > 1 else 12

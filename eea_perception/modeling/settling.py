@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from ..evolution.mutation import NO_PARTS
 from ..rendering.genes import moved, parts_of
 from ..scene.geometry import Array, Plane
+from ..scene.observation import Light
 from .contacts import extent_along, top_beneath
 from .following import Follower
 from .frame import Frame
@@ -36,6 +39,19 @@ def settle(tracks: Sequence[Track], frame: Frame, workshop: Workshop) -> Plane |
             if follower.look(follower.last, 3.0).visible > 0.5:
                 refine(follower, workshop, afresh=True)
     return support
+
+
+def light_on(tracks: Sequence[Track], frame: Frame, floor: Plane) -> Light:
+    """Also gives each part its own colour, free of that light."""
+    from ..evolution.light import estimate_light
+
+    parts = [part for track in tracks for part in parts_of(moved(track.genes, track.pose))]
+    light, colours = estimate_light(frame.pair, parts, floor)
+    frame.pixels = sum(image.shape[0] * image.shape[1] for image in frame.pair.images)
+    unused = iter(colours)
+    for track in tracks:
+        track.build = replace(track.build, colours=tuple(islice(unused, len(track.genes))))
+    return light
 
 
 def _in_the_way(track: Track, others: Sequence[Track], frame: Frame) -> Array:

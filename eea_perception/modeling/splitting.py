@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..compiled import kernel
+from ..compiled import kernel, plain
 from ..evolution.algebra import eliminate
 from ..evolution.evidence import Evidence, evidence_of
 from ..evolution.polish import polish, total_loss
@@ -42,14 +42,14 @@ def strain(blocks: Array) -> float:
             for j in range(6):
                 system[i, j] = block[i, j] * (1.01 if i == j else 1.0) + (i == j)
             system[i, 6] = block[i, STEP]
-        eliminate(system, np.int64(6))
+        eliminate(system, plain(6))
         for i in range(6):
             gain += system[i, 6] * block[i, STEP] / 2
     return gain
 
 
 def independent_sides(follower: Follower) -> list[list[int]] | None:
-    """Two sets of parts whose own motions explain this frame far better than any rigid shape explains all views."""
+    """Two sets of parts whose own motions explain the views far better than any rigid shape does."""
     track = follower.track
     fix = follower.look(follower.frame.rig_from_fixed @ track.pose, _REACH)
     now, count = fix.evidence, len(track.genes)
@@ -68,7 +68,7 @@ def independent_sides(follower: Follower) -> list[list[int]] | None:
 
 
 def _fit_apart(follower: Follower, sides: list[list[int]], pose: Array, now: Evidence) -> tuple[float, float]:
-    """The loss of this frame's edges when each side has its own pose, and how many pixels that moves a part."""
+    """This frame's loss when each side has its own pose, and by how many pixels that moves a part."""
     track = follower.track
     together = moved(track.genes, pose)
     placed = together.copy()

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..compiled import kernel
-from ..evolution.algebra import eliminate, product, twist_to_step
+from ..compiled import kernel, plain
+from ..evolution.algebra import carried, eliminate, product, transposed, twist_to_step
 from ..evolution.hints import Hints
 from ..evolution.mutation import NO_PARTS
 from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
@@ -160,12 +160,6 @@ def _inverse(information: Array, size: int, shift: float, turn: float) -> Array:
 
 
 @kernel
-def _carried(covariance: Array, back: Array) -> Array:
-    """back.T @ covariance @ back"""
-    return product(back, product(covariance, back, np.bool_(False)), np.bool_(True))
-
-
-@kernel
 def _measures(
     genes: Array,
     shape_covariances: Array,
@@ -176,12 +170,12 @@ def _measures(
     radius: float,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """In the fixed frame: each part's pose, its deviations, own position and covariance; and the group's."""
-    count, six = len(genes), np.int64(6)
+    count, six = len(genes), plain(6)
     placed, back, thing_back = moved(genes, fixed_pose), np.zeros((6, 6)), np.zeros((3, 3))
     for n in range(9):
         back[n // 3, n % 3] = back[3 + n // 3, 3 + n % 3] = to_fixed[n % 3, n // 3]
         thing_back[n // 3, n % 3] = fixed_pose[n % 3, n // 3]
-    covariance = _carried(_inverse(information.copy(), six, radius, _UNSEEN_TURN), back)
+    covariance = carried(_inverse(information.copy(), six, radius, _UNSEEN_TURN), back)
     poses, stds = np.zeros((count, 4, 4)), np.empty((count, 3))
     own, own_covariances = np.empty((count, 3)), np.empty((count, 3, 3))
     for k in range(count):
@@ -190,11 +184,11 @@ def _measures(
             axes[n // 3, n % 3] = poses[k, n % 3, n // 3] = placed[k, AXES + n]
         for n in range(54):
             lever[n // 9, n % 3] += chain[n // 3 % 3, n // 9] * axes[n // 3 % 3, n % 3]
-        of_pose, of_shape = _carried(covariance, lever), _carried(shape_covariances[k], thing_back)
+        of_pose, of_shape = carried(covariance, lever), carried(shape_covariances[k], thing_back)
         alone = _inverse(blocks[k], six, radius, 0.1)
         spread, shift = (
-            _carried(alone, axes),
-            product(axes, product(alone, blocks[k], np.bool_(False)), np.bool_(True)),
+            carried(alone, axes),
+            product(transposed(axes), product(alone, blocks[k])),
         )
         poses[k, 3, 3] = 1
         for i in range(3):

@@ -120,8 +120,8 @@ class Workshop:
     ) -> None:
         """Give a track a better shape, and leave its reported pose as it is.
 
-        `frame` is that `view` of the draft, in which the track had `pose_then`. `old` has the genes and the ids
-        of the parts that the new ones replace.
+        `frame` is that `view` of the draft, in which the track had `pose_then`. `old` has the genes and
+        the ids of the parts that the new ones replace.
         """
         ids, reported = _inherited_ids(draft.model.genes, *old), track.pose @ track.anchor
         draft = _centred(draft)

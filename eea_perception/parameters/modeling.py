@@ -33,8 +33,8 @@ class ModelingParameters:
         tuple[float, ...],
         Meta(
             max_length=3,
-            description="Up as x, y, z in the frame of the results. Empty: that frame's z, else the normal of "
-            "the support surface, else a level camera.",
+            description="Up as x, y, z in the frame of the results. Empty: that frame's z, else the normal "
+            "of the support surface, else a level camera.",
         ),
     ] = ()
     workspace: Annotated[

@@ -1,0 +1,80 @@
+"""The tracks of one epoch, and what each needs to know of the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..rendering.outline import polygons
+from ..scene.geometry import Array
+from ..targets.target import Target
+from .contacts import touching_sets
+from .following import Follower
+from .frame import Frame
+from .splitting import divided
+from .track import Track, placed_together
+
+_MOST_LOST = 16  # that are remembered
+_TOUCHING = 5.0  # pixels
+_NEVER_FOUND = 3.0  # seconds for a thing that moved while it was being modelled to be found again
+
+
+class Roster:
+    def __init__(self, ids: Iterator[int]) -> None:
+        self.ids = ids
+        self.tracks: list[Track] = []
+
+    def seen(self) -> list[Track]:
+        return [track for track in self.tracks if track.presence == "seen"]
+
+    def of(self, target: Target) -> list[Track]:
+        return [track for track in self.tracks if track.target is target]
+
+    def alike(self, track: Track) -> list[Track]:
+        """The others in sight whose pixels cannot be told from its own."""
+        return [
+            t for t in self.tracks if t.target is track.target and t is not track and t.presence == "seen"
+        ]
+
+    def follower(self, track: Track, frame: Frame) -> Follower:
+        near = [other for other in self.alike(track) if track.may_overlap(other, frame.eye, frame.baseline)]
+        return Follower(track, frame, placed_together(near, frame.rig_from_fixed))
+
+    def outlines(self, frame: Frame) -> list[list[Array]]:
+        placed = placed_together([t for t in self.tracks if t.presence != "lost"], frame.rig_from_fixed)
+        return [polygons(placed, camera) for camera in frame.cameras]
+
+    def add(self, track: Track, frame: Frame) -> None:
+        track.first_spans = {other.id: track.span_to(other) for other in self.alike(track)}
+        self.tracks.append(track)
+        self.separate(track, frame)
+
+    def separate(self, track: Track, frame: Frame) -> None:
+        """What touched only in the picture is several things, though they may yet prove to be joined."""
+        if not frame.setting.metric or track.name:
+            return
+        sets = touching_sets(track.genes, _TOUCHING * self.follower(track, frame).pixel)
+        if len(sets) > 1:
+            pieces = self.divide(track, sets, frame)
+            for piece in pieces[1:]:
+                piece.first_spans = {
+                    other.id: piece.span_to(other) for other in pieces if other.id < piece.id
+                }
+
+    def divide(self, track: Track, sets: list[list[int]], frame: Frame) -> list[Track]:
+        pieces, at = divided(track, sets, self.ids, frame.eyes), self.tracks.index(track)
+        self.tracks[at : at + 1] = pieces
+        for piece in pieces:
+            piece.mend_after = frame.stamp + piece.mend_wait
+            self.follower(piece, frame).look_again(10.0)
+        return pieces
+
+    def remove(self, tracks: list[Track]) -> None:
+        self.tracks = [track for track in self.tracks if track not in tracks]
+
+    def forget(self, stamp: float) -> None:
+        """Those not seen since they were modelled, and all but the latest of the lost."""
+        missing = [track for track in self.tracks if track.presence != "seen"]
+        if missing:
+            lost = sorted((t for t in missing if t.presence == "lost"), key=lambda track: -track.seen_at)
+            never_found = [t for t in missing if not t.announced and stamp - t.seen_at > _NEVER_FOUND]
+            self.remove(lost[_MOST_LOST:] + never_found)
