@@ -10,7 +10,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane
 from .cut import Hints
 from .depth import FATTENING, depth_of
-from .masks import bounds_of, grown, pixels_of, shrunk, touching
+from .masks import bounds_of, grown, pixels_of, run_down, shrunk, touching
 
 DEPTH_ODDS = 2.0
 CLEAR_RISE = 5.0  # errors of height: depth cannot outline anything lower
@@ -42,8 +42,10 @@ def depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int
             # Dense stereo fattens what is near, so only the middle of a raised patch speaks for the thing.
             sure = shrunk(raised, 1) & shrunk(textured, 1)
             odds = DEPTH_ODDS * (0.3 * shrunk(raised, 2) + sure)
-    behind |= _in_front(pair, likely, distance - 0.1 * size - 0.3 * blur, camera.centre)[::2, ::2]
     odds = np.where(behind, -DEPTH_ODDS * (1 + 0.5 * textured), odds)
+    odds[_in_front(pair, likely, distance - 0.1 * size - 0.3 * blur, camera.centre)[::2, ::2]] = (
+        -3 * DEPTH_ODDS
+    )
     told = odds != 0
     return Hints(camera.project(points[told]), odds[told], 2 * camera.focal / depth.camera.focal)
 
@@ -53,7 +55,11 @@ def _in_front(pair: StereoPair, likely: Array, limit: float, eye: Array) -> Arra
     depth = depth_of(pair)
     own = grown(depth.small_mask(likely), 2 * FATTENING)
     nearer = shrunk(np.linalg.norm(depth.points - eye, axis=2) < limit, 1) & depth.smooth
-    return shrunk(touching(nearer, nearer & ~own), 2) & depth.textured
+    # Lower down, the ground before the thing is nearer too, and joins on to its front.
+    _, top, _, height = bounds_of(own)
+    upper = nearer & (np.arange(len(own)) < top + height / 2)[:, None]
+    front = touching(upper, upper & shrunk(depth.textured, 1) & ~own)
+    return shrunk(run_down(front, nearer, height), 1) & depth.textured
 
 
 def _is_on_open_ground(pair: StereoPair, likely: Array, support: Plane) -> bool:

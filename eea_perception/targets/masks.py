@@ -83,6 +83,14 @@ def reaching_border(mask: Array) -> Array:
     return touching(mask, border)
 
 
+def run_down(mask: Array, through: Array, rows: int) -> Array:
+    """The mask continued straight down for as far as `through` lets it, up to so many rows."""
+    mask = mask.copy()
+    for _ in range(rows):
+        mask[1:] |= mask[:-1] & through[1:]
+    return mask
+
+
 def outlines_of(mask: Array) -> list[Array]:
     return list(cv2.findContours(_bytes(mask), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
 

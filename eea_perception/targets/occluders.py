@@ -6,7 +6,7 @@ import numpy as np
 
 from ..scene.geometry import Array
 from .depth import FATTENING, depth_of
-from .masks import grown, islands, pixels_of, resized, shrunk, union_of
+from .masks import grown, islands, pixels_of, resized, run_down, shrunk, union_of
 from .matching import Match
 
 
@@ -25,8 +25,7 @@ def occluders(found: Match, up: Array) -> tuple[Array, ...]:
     # Whatever it stands on is nearer too, but hides nothing.
     higher = depth.points @ up > np.percentile(on @ up, 5) + 0.1 * found.size
     nearer = shrunk(ahead & higher & ~grown(own, FATTENING), 2)
-    for _ in range(round(0.2 * np.sqrt(own.sum()))):  # down to their feet
-        nearer[1:] |= nearer[:-1] & ahead[1:] & ~own[1:]
+    nearer = run_down(nearer, ahead & ~own, round(0.2 * np.sqrt(own.sum())))  # to their feet
     measured = [patch for patch in islands(nearer, 30) if depth.textured[patch].mean() > 0.4]
     points = depth.points[union_of(measured, own.shape)]
     if not len(points):
