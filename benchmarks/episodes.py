@@ -18,7 +18,7 @@ from eea_perception.experiments.episodes import Outcome, Shoot, play
 from eea_perception.experiments.filming_scenes import look_at
 
 EPISODES = {
-    "lift": 45,
+    "lift": 35,
     "slow_lift": 20,
     "drop": 15,
     "stack": 10,
@@ -35,6 +35,7 @@ EPISODES = {
     "wrist_camera": 10,
     "camera_without_tf": 5,
     "one_camera": 15,
+    "lift_without_tf": 10,
 }
 COLUMNS = ("episodes", "lifts", "found", "late", "invented", "other missed", "other false")
 

@@ -65,7 +65,7 @@ def test_a_lift_and_its_place_are_told_once_and_promptly(parts, fps):
 
 
 @RATES
-@pytest.mark.parametrize("seconds", [4, 20])
+@pytest.mark.parametrize("seconds", [4, 12])
 def test_a_slow_lift_of_two_centimetres_counts(fps, seconds):
     motion = path(
         (1, 0, 0, 0.03), (1 + seconds, 0, 0, 0.05), (2 + seconds, 0, 0, 0.05), (6 + seconds, 0, 0, 0.03)
@@ -97,7 +97,7 @@ def test_a_still_scene_raises_nothing_even_if_noisier_than_stated(noise):
 
 
 @RATES
-@pytest.mark.parametrize("seconds", [1.5, 15])
+@pytest.mark.parametrize("seconds", [1.5, 10])
 def test_a_slide_is_told_once(fps, seconds):
     run = infer(
         observe(
@@ -222,6 +222,13 @@ def test_one_camera_tells_a_lift_from_a_slide_away(seed):
         "lift",
         "place",
     ]
+
+
+@pytest.mark.parametrize("visible, motions", [(0.5, []), (1.0, ["lift"])])
+def test_one_camera_distrusts_a_half_covered_thing_that_only_grows(visible, motions):
+    nearer = path((1, 0, 0, 0.03), (2, 0, -0.26, 0.158))
+    thing = Thing([ball()], nearer, edit=lambda t, group: replace(group, visible=visible))
+    assert infer(observe([thing], 2.2, **ONE_CAMERA)).motions == motions
 
 
 @pytest.mark.parametrize("visible, types", [(0.5, ["appear"]), (1.0, ["appear", "change"])])

@@ -152,6 +152,15 @@ def test_a_hinge_is_found_with_its_axis(lever, split):
     assert not run.of("compound")
 
 
+def test_a_lever_whose_tilt_is_tracked_late_is_not_lifted():
+    swing = path((1, 0, 0, 0), (2.1, 0, 0, 0, 0, -1.1, 0))
+
+    def lagging(t):
+        return make_pose((PIVOT @ swing(t) @ pose(0.066))[:3, 3], (PIVOT @ swing(t - 0.06))[:3, :3])
+
+    assert not infer(observe([BASE, Thing([rod(0.16, 0.028, shape=Shape.CAPSULE)], lagging)], 2.5)).motions
+
+
 def test_a_joint_goes_along_with_its_base():
     swing, carry = path((1, 0, 0, 0), (2, 0, 0, 0, 0, -1, 0)), path((3, 0, 0, 0), (4, 0.1, 0, 0.1, 0, 0, 0.5))
     base = Thing([box()], lambda t: carry(t) @ BASE.path(t))

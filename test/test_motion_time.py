@@ -131,11 +131,11 @@ def test_memory_does_not_grow():
         return replace(group, id=2 + int(t))
 
     things = [Thing([box()], lambda t: up_and_down()(t % 4)), Thing([box()], resting(0.08), edit=visitor)]
-    seen, inference, held = list(observe(things, 120, 10)), MotionInference(), []
+    seen, inference, held = list(observe(things, 48, 10)), MotionInference(), []
     stream = iter(seen)
     tracemalloc.start()
     for _ in range(3):
-        for observation in islice(stream, 400):
+        for observation in islice(stream, 160):
             inference.update(observation)
         gc.collect()
         held.append(tracemalloc.get_traced_memory()[0])

@@ -15,6 +15,7 @@ from .episodes import Body, Episode, Path
 from .filming_scenes import BLUE, GREEN, LYING, RED, YELLOW, dumbbell, eased, gripper, hammer, moved, solid
 
 UP = np.array((0.0, 0.0, 1.0))
+PIVOT = (0.035, 0, 0.075)  # of the hinge, in the frame of its base
 START = 0.6  # seconds: when things begin to move
 
 
@@ -24,6 +25,10 @@ def lift(rng: Generator) -> Episode:
     top = (*aside, rng.uniform(0.05, 0.13), 0, 0, turn)
     path = _path(_spot(rng), (0.7, *top), (1.0, *top), (1.7, *aside, 0, 0, 0, turn))
     return _handled(Body(_thing(rng), path, ("lift", "place")), 3.2)
+
+
+def lift_without_tf(rng: Generator) -> Episode:
+    return replace(lift(rng), tf=False)
 
 
 def slow_lift(rng: Generator) -> Episode:
@@ -115,7 +120,7 @@ def hinge(rng: Generator) -> Episode:
     lever = [solid("capsule", (0.03, 0.03, length), (length / 2 - 0.015, 0, 0), LYING)]
     swing = _path(np.eye(4), (1.1, 0, 0, 0, 0, -rng.uniform(0.9, 1.3), 0), (1.8, 0, 0, 0, 0, -0.4, 0))
     block = Body([solid("box", (0.09, 0.07, 0.06), (0, 0, 0.03))], _path(base))
-    return Episode([block, Body(lever, lambda time: base @ make_pose((0.035, 0, 0.075)) @ swing(time))], 2.6)
+    return Episode([block, Body(lever, lambda time: base @ make_pose(PIVOT) @ swing(time))], 2.6)
 
 
 def wrist_camera(rng: Generator) -> Episode:

@@ -101,7 +101,7 @@ class MotionInference:
             track.unsurveyed = False
             track.phases.survey()
             for other in self.tracks.values():
-                if track.touches(other):
+                if (track.state == "lifted") == (other.state == "lifted") and track.touches(other):
                     other.phases.survey()
                     self.links.setdefault(frozenset((track.id, other.id)), Link(track, other))
 

@@ -56,7 +56,10 @@ class Link:
 
     def update(self) -> Finding | None:
         first, second = self.tracks
-        if not (first.seen and second.seen and (first.moving or second.moving)):
+        if not (first.moving or second.moving):
+            self.starts = [first.phases.home, second.phases.home]
+            return None
+        if not (first.seen and second.seen):
             return None
         return self._seek_joint() if self.state == "apart" else self._compare()
 
@@ -87,11 +90,11 @@ class Link:
         if self.strained >= FRAMES:
             self.separate()
             return Finding("separate", self.tracks[1].left_home, evidence)
-        if self.state != "rigid" and least > tolerance / 2 and strain < AGREEMENT * least:
-            if any(track.state in ("lifted", "sliding") for track in self.tracks) and least > most / 2:
-                self.state = "together"
-            if least > PROOF * tolerance:
-                self.state = "rigid"
+        if least > PROOF * tolerance and strain < AGREEMENT * least:
+            self.state = "rigid"
+        elif self.state == "touching" and any(track.state in ("lifted", "sliding") for track in self.tracks):
+            alike = least > most / 2 and strain < max(AGREEMENT * least, tolerance / 2)
+            self.state = "together" if alike else "touching"
         return None
 
     def _carry_frame(self) -> None:

@@ -146,6 +146,7 @@ class Phases:
         allowed = shift.rise_limit + gauge.slope * shift.across
         # Where tipping explains much of the rise, an error in the tilt or the shape may explain the rest.
         risen = shift.rise > allowed and gauge.clearance(self.anchor, now) > 0.4 * allowed + 0.3 * shift.rise
+        risen = risen and gauge.rises_in_view(self.anchor, now)
         self.rising = self.rising + 1 if risen else 0
         if risen:
             return self._lift(now)

@@ -45,7 +45,7 @@ class Rigidity:
             return len(sigmas) > 1
         lengths = np.sqrt((ways * ways).sum(1)).tolist()
         for tracked, length, (way, stray, _) in zip(group.parts, lengths, sigmas, strict=True):
-            measured = max(stray, 1.5) < AGREEMENT * way
+            measured = max(stray, 1.25) < AGREEMENT * way
             # A rod that moves along itself shows no motion, but would by now have been left behind.
             kept_up = stray < 3 and tracked.visible > 0.5 and length > tracked.part.size.max() / 2
             self.votes[tracked.id] += length > TRAVEL * limit and (measured or kept_up)
