@@ -1,0 +1,67 @@
+"""What the committee's choice of pixels gains over chance: python -m benchmarks.exploration"""
+
+from collections import deque
+
+import numpy as np
+
+from eea_perception.evolution.exploration import Chooser, disputed_places
+from eea_perception.evolution.mutation import NO_PARTS
+from eea_perception.evolution.population import Evolution
+from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved
+from eea_perception.modeling.frame import Frame
+from eea_perception.modeling.search import specimens_in, uncovered_cells
+from eea_perception.modeling.surroundings import setting_of
+from eea_perception.modeling.workshop import hints_for
+from eea_perception.rendering import genes
+from eea_perception.scene.geometry import make_pose, transform
+from eea_perception.targets.specs import colour_target
+
+from .footage import studio_of
+
+TRIALS = 40
+
+
+def anywhere_near(committee, camera, count, rng):
+    """As many probes, at random in the rectangle round the best model."""
+    places, reach = disputed_places(committee[:1], camera, count, rng)
+    angles = rng.uniform(0, 2 * np.pi, len(places))
+    places[:, :2] = rng.uniform(places[:, :2].min(0), places[:, :2].max(0), (len(places), 2))
+    places[:, 2], places[:, 3] = np.cos(angles), np.sin(angles)
+    return places, reach
+
+
+def overlap_lost(chooser: Chooser, trial: int) -> tuple[float, int]:
+    """One less the intersection over union by volume, and the edges that were found."""
+    rng, target = np.random.default_rng(trial), colour_target("red")
+    parts = moved((dumbbell, hammer)[trial % 2](), turn=(0, 0, rng.uniform(-0.8, 0.8)))
+    pair = STUDIO.film(0, parts)
+    frame = Frame(pair, setting_of(pair, ()), 0, 0.0)
+    specimen = specimens_in(frame, target, uncovered_cells(frame, target, NO_PARTS))[0]
+    pose = make_pose(transform(pair.pose, specimen.centre))
+    hints = hints_for(frame, pose, specimen.radius, frame.setting.support)
+    evolution = Evolution(specimen, (frame.rig_from_fixed @ pose)[None], hints, rng, chooser=chooser)
+    deque(evolution.run(), maxlen=0)
+    found = genes.parts_of(genes.moved(evolution.best.genes, pose))
+    points = rng.uniform((-0.15, -0.15, -0.02), (0.15, 0.15, 0.09), (100_000, 3))
+    true, model = (np.any([part.distance(points) <= 0 for part in some], 0) for some in (parts, found))
+    return 1 - (true & model).sum() / (true | model).sum(), evolution.edges
+
+
+STUDIO = studio_of()
+
+
+def main() -> None:
+    print(
+        "| Pixels chosen | Edges found | Volume wrong, median % | Mean % | Standard error |"
+        + "\n"
+        + "|---" * 5
+        + "|"
+    )
+    for name, chooser in (("By the committee", disputed_places), ("At random", anywhere_near)):
+        lost, edges = np.array([overlap_lost(chooser, trial) for trial in range(TRIALS)]).T
+        figures = 100 * np.array([np.median(lost), lost.mean(), lost.std() / np.sqrt(TRIALS)])
+        print(f"| {name} | {edges.mean():.0f} |", " | ".join(f"{figure:.1f}" for figure in figures), "|")
+
+
+if __name__ == "__main__":
+    main()
