@@ -78,7 +78,8 @@ def measure(width: int, height: int, seed: int, figures: dict[str, list[float]])
     inside, outside = (
         pair.images[0][side][:: side.sum() // 150] for side in (boxed.masks[0], ~boxed.masks[0])
     )
-    timed(figures["adapting to 300 colours, ms"], lambda: boxed.target.adapt(0, inside, outside))
+    for _ in range(20):
+        timed(figures["adapting to 300 colours, ms"], lambda: boxed.target.adapt(0, inside, outside))
 
 
 def main() -> None:

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from ..scene.geometry import Array
-from .masks import filled, grown, islands, on_border, reaching_border, ring_of, share_in, shrunk
+from .masks import filled, grown, islands, on_border, reaching_border, ring_of, share_in, shrunk, union_of
 from .regions import Regions, differences
 
-LEAST_OPEN = 0.2  # share of the picture
+LEAST_OPEN, LEAST_PATCH = 0.25, 0.1  # shares of the picture
 STEP = 8  # grey levels between neighbours that make an edge
 
 
@@ -23,8 +23,8 @@ class Backdrop:
         # A white arm has a white table's colour, but edges fence it off from the open part.
         steps = _steps(cv2.blur(regions.image, (3, 3)))
         smooth = self.mask & (steps < np.clip(3 * np.median(steps[self.mask]), STEP, 3 * STEP))
-        widest = islands(shrunk(smooth, 2), most=1)
-        self.open = grown(widest[0], 5) & self.mask if widest else np.zeros_like(smooth)
+        wide = union_of(islands(shrunk(smooth, 2), LEAST_PATCH * smooth.size), smooth.shape)
+        self.open = grown(wide, 5) & self.mask
         self.is_plain = bool(self.open.mean() > LEAST_OPEN and on_border(self.open))
 
     def contact(self, mask: Array, others: Array) -> float:

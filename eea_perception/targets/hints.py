@@ -43,18 +43,17 @@ def depth_hints(pair: StereoPair, likely: Array, support: Plane | None, eye: int
             sure = shrunk(raised, 1) & shrunk(textured, 1)
             odds = DEPTH_ODDS * (0.3 * shrunk(raised, 2) + sure)
     odds = np.where(behind, -DEPTH_ODDS * (1 + 0.5 * textured), odds)
-    odds[_in_front(pair, likely, distance - 0.1 * size - 0.3 * blur, camera.centre)[::2, ::2]] = (
-        -3 * DEPTH_ODDS
-    )
+    if eye == 0:  # the right eye has the left mask to go by
+        odds[_in_front(pair, likely, distance - 0.1 * size - 0.3 * blur)[::2, ::2]] = -3 * DEPTH_ODDS
     told = odds != 0
     return Hints(camera.project(points[told]), odds[told], 2 * camera.focal / depth.camera.focal)
 
 
-def _in_front(pair: StereoPair, likely: Array, limit: float, eye: Array) -> Array:
+def _in_front(pair: StereoPair, likely: Array, limit: float) -> Array:
     """Small pixels on what is nearer than the limit and goes on well beyond the thing."""
     depth = depth_of(pair)
     own = grown(depth.small_mask(likely), 2 * FATTENING)
-    nearer = shrunk(np.linalg.norm(depth.points - eye, axis=2) < limit, 1) & depth.smooth
+    nearer = shrunk(np.linalg.norm(depth.points - depth.camera.centre, axis=2) < limit, 1) & depth.smooth
     # Lower down, the ground before the thing is nearer too, and joins on to its front.
     _, top, _, height = bounds_of(own)
     upper = nearer & (np.arange(len(own)) < top + height / 2)[:, None]

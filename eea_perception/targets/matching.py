@@ -94,12 +94,15 @@ def match(pair: StereoPair, mask: Array, image: Array, table: Array) -> Match | 
     # Dense stereo decides between things that look alike.
     dense = depth_of(pair)
     measured = (dense.points_at(pair.cameras[0], on) - dense.camera.centre) @ dense.camera.pose[:3, 2]
-    scores += 0.3 * (np.abs(parallax / measured - disparities[:, None]) < 2 * step).mean(axis=1)
-    disparities = np.maximum(disparities[scores.argmax()] + step * np.linspace(-2, 2, 33), 0.25)
-    scores = _scores(pair, on, around, image, table, parallax / disparities)
     if scores.max() < LEAST_SCORE:
         return None
-    return Match(pair, mask, parallax / float(disparities[scores > scores.max() - 0.03].mean()))
+    scores += 0.3 * (np.abs(parallax / measured - disparities[:, None]) < 2 * step).mean(axis=1)
+    # The outlines differ in width, so the peak is flat, and its middle is wanted.
+    on, around = pixels_of(mask, 3 * SAMPLES), pixels_of(ring, 3 * SAMPLES)
+    disparities = np.maximum(disparities[scores.argmax()] + step * np.linspace(-4, 4, 33), 0.25)
+    scores = _scores(pair, on, around, image, table, parallax / disparities)
+    weights = np.maximum(scores - scores.max() + 0.12, 0)
+    return Match(pair, mask, parallax / float(np.average(disparities, weights=weights)))
 
 
 def _unit_depth(pair: StereoPair, pixels: Array) -> Array:

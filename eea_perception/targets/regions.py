@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -102,6 +102,7 @@ class Piece:
 
     mask: Array
     colour: Array
+    vivid: bool
 
 
 def joined_faces(pieces: list[Piece]) -> list[Piece]:
@@ -114,7 +115,7 @@ def joined_faces(pieces: list[Piece]) -> list[Piece]:
         ]
         if faces:
             mask = faces[0].mask | piece.mask | (ring & grown(faces[0].mask, 1))
-            joined[joined.index(faces[0])] = Piece(mask, faces[0].colour)
+            joined[joined.index(faces[0])] = replace(faces[0], mask=mask)
         else:
             joined.append(piece)
     return joined
@@ -160,7 +161,12 @@ class Regions:
     def pieces(self) -> list[Piece]:
         """The regions that have the size and the body of a thing, largest first."""
         sized = (self.areas > 4 * self.least_radius**2) & (self.areas < 0.3 * self.labels.size)
-        pieces = [Piece(self.labels == n, self.colours[n]) for n in np.flatnonzero(sized)[:MOST_PIECES]]
+        # Under a coloured light a grey robot is vivid too, but so is much of the room.
+        room = self.colours[self.areas > 0.15 * self.labels.size]
+        pieces = []
+        for n in np.flatnonzero(sized)[:MOST_PIECES]:
+            vivid = is_vivid(self.colours[n]) and np.all(differences(self.colours[n], room) > 1.5)
+            pieces.append(Piece(self.labels == n, self.colours[n], bool(vivid)))
         return [piece for piece in pieces if self.has_body(piece.mask)]
 
     def has_body(self, mask: Array) -> bool:

@@ -20,12 +20,13 @@ from .masks import (
     painted,
     pixels_of,
     radius_of,
+    ring_of,
     share_in,
     shrunk,
     touching,
     union_of,
 )
-from .regions import Piece, differences, is_vivid
+from .regions import Piece, differences
 from .thing import Thing
 
 TALLEST, WIDEST = 0.5, 0.7  # metres; anything larger is a robot, a person or furniture
@@ -43,10 +44,11 @@ class Surface:
         seen = self._in_regions(union_of(broad, self._rise.shape))
         self.label = int(np.bincount(regions.labels[seen], minlength=1).argmax())
         # Depth misses the plain parts, and a strip that one eye alone sees: colour shows how far they go.
+        off = shrunk(self.depth.textured & (np.abs(self._rise) > 2), 1)
         same = regions.labels == self.label
         if share_in(same, seen) > 0.4:
             seen |= same
-        elif self.label == backdrop.label:
+        elif self.label == backdrop.label and share_in(backdrop.open, self._in_regions(off)) < 0.1:
             seen |= backdrop.open
         self.extent = grown(hull_of(seen), 2 * FATTENING)
 
@@ -63,10 +65,17 @@ class Surface:
         if not (found := thing.match):
             return False
         radius = radius_of(thing.mask) * found.depth / self.pair.cameras[0].focal
-        error = 0.4 * self.depth.height_error(self.plane, found.centre) + 2 * self.plane.std
-        high_enough = self.plane.height_of(found.centre) > 0.25 * radius + error
+        error = 0.4 * self.depth.height_error(self.plane, found.centre)
+        high_enough = (
+            self.plane.height_of(found.centre) - self._level_round(thing.mask) > 0.25 * radius + error
+        )
         width = max(bounds_of(thing.mask)[2:]) * found.depth / self.pair.cameras[0].focal
         return bool(high_enough and width < WIDEST and self._outline_heights(thing).max() < TALLEST)
+
+    def _level_round(self, mask: Array) -> float:
+        """The height of the surface itself round this raw mask: it errs with the thing, or is a mat."""
+        near = ring_of(self.depth.small_mask(mask), FATTENING, 3 * FATTENING) & (np.abs(self._rise) < 1.5)
+        return float(np.median(self.plane.height_of(self.depth.points[near]))) if near.sum() > 20 else 0.0
 
     def is_stain(self, piece: Piece) -> bool:
         """Whether a dull piece has nearly the surface's colour, or dense stereo finds it on the surface."""
@@ -75,7 +84,7 @@ class Surface:
         )
         flat = np.mean(np.abs(self.depth.rise(self.plane, points)) < 1) > 0.8
         alike = differences(piece.colour, self.regions.colours[self.label]) < 1.4
-        return bool((flat or alike) and not is_vivid(piece.colour))
+        return bool((flat or alike) and not piece.vivid)
 
     def bears(self, thing: Thing) -> bool:
         """Whether the thing reaches down to the surface. From above, it hides its own foot."""
@@ -83,7 +92,13 @@ class Surface:
             return False
         steepness = float(self.plane.normal @ self.pair.pose[:3, 2]) ** 2
         hidden = found.size * (0.2 + 1.5 * steepness) + self.depth.height_error(self.plane, found.centre)
-        return bool(self._outline_heights(thing).min() < hidden)
+        return bool(self._outline_heights(thing).min() < hidden) and self.lies_below(thing.mask)
+
+    def lies_below(self, mask: Array) -> bool:
+        """Unless dense stereo sees something else than the surface just under this raw mask."""
+        own = self.depth.small_mask(mask)
+        below = np.roll(own, 2 * FATTENING, axis=0) & ~grown(own, FATTENING)
+        return share_in(below, self.depth.textured & (np.abs(self._rise) > 2)) < 0.35
 
     def is_alone(self, thing: Thing, others: Array) -> bool:
         """Whether nothing but these other things is joined to it, as an arm is to a hand or to its base."""

@@ -16,7 +16,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, unit
 from .depth import Depth, depth_of
 
-NEAR_UP = math.cos(math.radians(15))
+NEAR_UP, PARALLEL = math.cos(math.radians(15)), math.cos(math.radians(5))
 # With no up, a surface must face the top of the picture this much: a wall ahead does not.
 FACING_UP, MOST_ROLL = 0.25, 0.5
 CLEARLY_UP, LARGE_SHARE = (
@@ -47,10 +47,20 @@ class _Tiles:
 
 def find_support(pair: StereoPair, up: Array | None) -> Plane | None:
     """The largest upward-facing surface, in the fixed frame; None unless one is well measured."""
-    return next(iter(find_surfaces(pair, up)), None)
+    return next(iter(_surfaces(pair, up)), None)
 
 
-def find_surfaces(pair: StereoPair, up: Array | None) -> list[Plane]:
+def shelves_over(support: Plane, pair: StereoPair) -> list[Plane]:
+    """Smaller surfaces parallel to the support and above it, such as a belt or a tray."""
+    eye = pair.pose[:3, 3]
+    return [
+        plane
+        for plane in _surfaces(pair, support.normal)
+        if plane.normal @ support.normal > PARALLEL and plane.height_of(eye) < 0.9 * support.height_of(eye)
+    ]
+
+
+def _surfaces(pair: StereoPair, up: Array | None) -> list[Plane]:
     """The well-measured upward-facing surfaces, largest first."""
     if not pair.rig.metric or min(pair.images[0].shape[:2]) < 4 * TILE:
         return []
@@ -151,7 +161,7 @@ def _plane_through(tiles: _Tiles, depth: Depth, up: Array | None) -> Plane:
     plane, scatter = tiles.fit()
     if up is not None:
         level, level_scatter = tiles.fit(up)
-        if level_scatter < 1.3 * scatter + BIAS:
+        if level_scatter < 1.8 * scatter + BIAS:
             plane, scatter = level, level_scatter
     camera_height = depth.rectifier.baseline * depth.camera.focal / float(np.linalg.norm(plane))
     # Neighbouring tiles err together, so they count as a few measurements only.

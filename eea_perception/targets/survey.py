@@ -27,9 +27,9 @@ from .masks import (
     snapped,
     union_of,
 )
-from .regions import Piece, differences, is_vivid, joined_faces, regions_of
+from .regions import Piece, differences, joined_faces, regions_of
 from .standing import Surface
-from .surface import find_surfaces
+from .surface import shelves_over
 from .thing import Thing, thing_within
 
 MOST_THINGS = 16
@@ -52,7 +52,7 @@ class Survey:
         self.backdrop = Backdrop(self.regions)
         self.surfaces = []
         if setting.support and pair.rig.metric:
-            lesser = find_surfaces(pair, setting.support.normal)[1:]
+            lesser = shelves_over(setting.support, pair)
             self.surfaces = [Surface(pair, plane, self.backdrop) for plane in (setting.support, *lesser)]
         labels = [surface.label for surface in self.surfaces] or [self.backdrop.label]
         self._grounds = self.regions.colours[labels]
@@ -93,7 +93,7 @@ class Survey:
             piece for piece in self.regions.pieces() if differences(piece.colour, self._grounds).min() > 1
         ]
         waiting = [piece for piece in waiting if self._is_free(piece.mask)]
-        vivid = union_of((piece.mask for piece in waiting if is_vivid(piece.colour)), self.taken.shape)
+        vivid = union_of((piece.mask for piece in waiting if piece.vivid), self.taken.shape)
         found: list[Piece] = []
         stands = self._stands_on_surface if self.surfaces else self._stands_out
         while len(found) < MOST_THINGS:
@@ -112,7 +112,7 @@ class Survey:
             thing = self._thing(piece)
             if not surface.raises(thing) or not ((borne := surface.bears(thing)) or stacked):
                 continue
-            if not is_vivid(piece.colour):
+            if not piece.vivid:
                 accepted = surface.is_alone(thing, known) and surface.is_clear_above(thing)
             else:
                 # A vivid thing on the table may start in a gripper. Anything else there may be a finger.
@@ -124,7 +124,7 @@ class Survey:
 
     def _stands_out(self, piece: Piece, known: Array, vivid: Array) -> bool:
         contact = self.backdrop.contact(piece.mask, known | vivid & ~piece.mask if self._is_later else known)
-        if self._is_later or not is_vivid(piece.colour):
+        if self._is_later or not piece.vivid:
             return contact > (LATER_CONTACT if self._is_later else DULL_CONTACT) and not on_border(piece.mask)
         hemmed_in = share_in(ring_of(piece.mask, 1, 3), known) > 0.6
         return hemmed_in or contact > VIVID_CONTACT or self.backdrop.holds(piece.mask, known)
@@ -156,7 +156,11 @@ class Survey:
             thing = self._exactly(islands(mask & ~grown(union_of(apart, lump.shape), 1))[0])
         known |= self.taken
         clear = any(
-            s.raises(thing) and s.is_alone(thing, known) and s.is_clear_above(thing) for s in self.surfaces
+            s.raises(thing)
+            and s.lies_below(thing.mask)
+            and s.is_alone(thing, known)
+            and s.is_clear_above(thing)
+            for s in self.surfaces
         )
         return thing if clear or not self.surfaces else None
 
