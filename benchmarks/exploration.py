@@ -18,7 +18,7 @@ from eea_perception.targets.specs import colour_target
 
 from .footage import studio_of
 
-TRIALS = 40
+TRIALS = 30
 
 
 def anywhere_near(committee, camera, count, rng):
@@ -30,13 +30,14 @@ def anywhere_near(committee, camera, count, rng):
     return places, reach
 
 
-def overlap_lost(chooser: Chooser, trial: int) -> tuple[float, int]:
+def overlap_lost(chooser: Chooser, first_edges: int, trial: int) -> tuple[float, int]:
     """One less the intersection over union by volume, and the edges that were found."""
     rng, target = np.random.default_rng(trial), colour_target("red")
     parts = moved((dumbbell, hammer)[trial % 2](), turn=(0, 0, rng.uniform(-0.8, 0.8)))
     pair = STUDIO.film(0, parts)
     frame = Frame(pair, setting_of(pair, ()), 0, 0.0)
     specimen = specimens_in(frame, target, uncovered_cells(frame, target, NO_PARTS))[0]
+    specimen.first_edges = first_edges
     pose = make_pose(transform(pair.pose, specimen.centre))
     hints = hints_for(frame, pose, specimen.radius, frame.setting.support)
     evolution = Evolution(specimen, (frame.rig_from_fixed @ pose)[None], hints, rng, chooser=chooser)
@@ -44,23 +45,20 @@ def overlap_lost(chooser: Chooser, trial: int) -> tuple[float, int]:
     found = genes.parts_of(genes.moved(evolution.best.genes, pose))
     points = rng.uniform((-0.15, -0.15, -0.02), (0.15, 0.15, 0.09), (100_000, 3))
     true, model = (np.any([part.distance(points) <= 0 for part in some], 0) for some in (parts, found))
-    return 1 - (true & model).sum() / (true | model).sum(), evolution.edges
+    return 1 - (true & model).sum() / (true | model).sum(), evolution.evidence.edge_count()
 
 
 STUDIO = studio_of()
 
 
 def main() -> None:
-    print(
-        "| Pixels chosen | Edges found | Volume wrong, median % | Mean % | Standard error |"
-        + "\n"
-        + "|---" * 5
-        + "|"
-    )
-    for name, chooser in (("By the committee", disputed_places), ("At random", anywhere_near)):
-        lost, edges = np.array([overlap_lost(chooser, trial) for trial in range(TRIALS)]).T
-        figures = 100 * np.array([np.median(lost), lost.mean(), lost.std() / np.sqrt(TRIALS)])
-        print(f"| {name} | {edges.mean():.0f} |", " | ".join(f"{figure:.1f}" for figure in figures), "|")
+    print("| First edges an eye | Then pixels chosen | Edges found | Volume wrong: median, % | Mean, % |")
+    print("|---" * 5 + "|")
+    for first_edges in (8, 70):
+        for name, chooser in (("by the committee", disputed_places), ("at random", anywhere_near)):
+            lost, edges = np.array([overlap_lost(chooser, first_edges, trial) for trial in range(TRIALS)]).T
+            mean = f"{100 * lost.mean():.1f} ± {100 * lost.std() / np.sqrt(TRIALS):.1f}"
+            print(f"| {first_edges} | {name} | {edges.mean():.0f} | {100 * np.median(lost):.1f} | {mean} |")
 
 
 if __name__ == "__main__":

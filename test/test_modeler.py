@@ -133,8 +133,9 @@ def test_hidden_things_stay_and_removed_ones_are_lost_and_known_again():
     assert volume_overlap(parts_in(back), elsewhere) > 0.85
 
 
-def test_ten_look_alikes_in_two_rows_are_each_at_their_own_depth():
-    balls = [solid("sphere", 0.04, (x, y, 0.02)) for x in np.linspace(-0.16, 0.16, 5) for y in (-0.05, 0.1)]
+def test_ten_look_alikes_in_rows_are_each_at_their_own_depth():
+    places = [(x, y, 0.02) for y in (-0.12, 0, 0.13, 0.28) for x in (0, -0.09, 0.09)][:10]
+    balls = [solid("sphere", 0.04, place) for place in places]
     found = parts_in(watch(red(), Studio(), [balls] * 2)[-1])
     assert len(found) == 10
     assert all(min(np.linalg.norm(ball.position - p.position) for p in found) < 0.002 for ball in balls)

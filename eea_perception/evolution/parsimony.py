@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..rendering.genes import AXES, BOX, CENTRE, HALF, SHAPE, SHAPES, SPHERE, axes_of, gene_of
+from ..rendering.genes import AXES, BOX, CENTRE, CYLINDER, HALF, SHAPE, SHAPES, SPHERE, axes_of, gene_of
 from ..scene.geometry import Array
 from .hints import GREATEST_REWARD, Hints
 
@@ -15,6 +15,7 @@ LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
 # As loss for each edge read: a part, by shape.
 _PART_COSTS = (0.045, 0.077, 0.075, 0.09)
 _COINCIDENCE_COST = 0.15
+_WHEEL_COST = 0.04  # a short cylinder on its rim looks like a block, which would not roll away
 _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 
 
@@ -24,7 +25,7 @@ def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
     A flat part that happens to face the camera, or a long one that points at it, can mimic many outlines and
     is seldom what is there. A speck beside a large part is more often a shadow or a reflection than a part.
     """
-    x, y, z = hints.eye[:3].tolist()
+    (x, y, z), up = hints.eye[:3].tolist(), hints.up.tolist()
     rows, cost = genes.tolist(), 0.0
     largest = max(sorted(gene[HALF:])[1] for gene in rows)  # by breadth, so that a long rod dwarfs nothing
     for gene in rows:
@@ -34,6 +35,9 @@ def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
             facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
             cost += _COINCIDENCE_COST * facing**2 * min(max(math.log(ratio / 1.4), 0), 1.5)
+        axis_up = sum(a * b for a, b in zip(gene[AXES + 6 : HALF], up, strict=True))
+        if gene[SHAPE] == CYLINDER and gene[HALF + 2] < 1.3 * gene[HALF] and abs(axis_up) < 0.7 and any(up):
+            cost += _WHEEL_COST
     return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes)
 
 

@@ -112,6 +112,7 @@ class Evolution:
             loss = self.edges * self.judge(moved(genes, poses[0]))
         elif loss is None:
             loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
+        loss += self.edges * self.specimen.surface_loss(moved(genes, poses[0]))
         return Model(genes, poses, loss + parsimony(genes, self.hints, self.edges, self.noise))
 
     def _try_relatives(self) -> Iterator[None]:

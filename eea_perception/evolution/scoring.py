@@ -36,11 +36,17 @@ def view_loss(genes: Array, evidence: Evidence, view: int, noise: float) -> floa
     something may stand in front.
     """
     total, scale = ZERO, f32(1 / noise)
+    misses = np.empty((len(genes), evidence.rays.shape[3]), np.float32)
     for eye in range(len(evidence.eyes)):
         rays, count = evidence.rays[view, eye], evidence.counts[view, eye]
-        miss, kinds, weights = least_miss(genes, evidence.eyes[eye], rays, count)[0], rays[KIND], rays[WEIGHT]
+        least, kinds, weights = misses[0], rays[KIND], rays[WEIGHT]
+        for k in range(len(genes)):
+            miss = misses[k]
+            fill_miss(genes[k], evidence.eyes[eye], rays, count, miss)
+            for n in range(count if k else 0):
+                least[n] = miss[n] if miss[n] < least[n] else least[n]
         for n in range(count):
-            error = residual(miss[n], kinds[n]) * scale
+            error = residual(least[n], kinds[n]) * scale
             soft = _softened(error)
             total += weights[n] * (soft - ONE) / (ONE if error > ZERO else soft)
     return 2.0 * total

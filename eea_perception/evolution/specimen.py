@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from ..camera.rig import Camera
+from ..rendering.genes import parts_of
 from ..rendering.outline import STATION
 from ..scene.geometry import Array, unit
 from .evidence import EDGE, FIELDS, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT, bundle_of
@@ -115,6 +116,8 @@ class Specimen:
     def __init__(self, patches: Sequence[Patch], views: Sequence[tuple[Array, Array]], depth: float) -> None:
         self.patches, self.views = patches, views
         self.occluders: list[tuple[int, Patch]] = []  # each with its eye
+        self.surface = np.zeros((0, 3))  # points on it, where its texture shows them
+        self.first_edges = _FIRST_EDGES
         self.least_noise = LEAST_NOISE
         self.pixels_read = 0
         left = patches[0]
@@ -154,6 +157,13 @@ class Specimen:
         evened[WEIGHT] *= np.where(edges, shares * edges.sum() / max(shares[edges].sum(), 1), shares)
         return evened
 
+    def surface_loss(self, placed: Array) -> float:
+        """For each edge: how far the model's relief is from that of the points. Their depth may be off."""
+        if not len(self.surface):
+            return 0.0
+        gaps = np.min([part.distance(self.surface) for part in parts_of(placed)], 0) / (0.05 * self.radius)
+        return 0.3 * float(np.minimum((gaps - np.median(gaps)) ** 2, 4).mean())
+
     def first_look(self, rng: np.random.Generator) -> list[Array]:
         """For each eye: some edges all round the patch, and some cells well inside it."""
         bundles = []
@@ -161,6 +171,6 @@ class Specimen:
             cells = rng.permutation(patch.pixels[patch.thickness > patch.spacing])[:_FIRST_CELLS]
             inside = bundle_of(patch.camera, cells, np.full(len(cells), INSIDE), np.full(len(cells), 0.5))
             bundles.append(
-                np.hstack([self.ask(eye, patch.stations(_FIRST_EDGES), patch.spacing + 2), inside])
+                np.hstack([self.ask(eye, patch.stations(self.first_edges), patch.spacing + 2), inside])
             )
         return bundles

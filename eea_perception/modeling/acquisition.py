@@ -16,7 +16,7 @@ from ..evolution.specimen import Specimen
 from ..rendering.miss import miss_at
 from ..scene.geometry import frame_along, make_pose, transform
 from ..targets.target import Target
-from .following import Follower, is_convincing
+from .following import Follower
 from .frame import Frame
 from .locating import AGREE, EXPECTED, INWARD, TALLY, fix_from
 from .recognition import best_placing, edges_of
@@ -37,7 +37,7 @@ def find_again(follower: Follower, specimen: Specimen, rng: np.random.Generator)
     fix = follower.close_in(placing.pose, 6.0)
     nearer = np.linalg.norm(fix.pose[:3, 3]) / np.linalg.norm(follower.last[:3, 3])
     # To one camera, a look-alike of another size is the same thing at another range.
-    if not is_convincing(fix) or fix.merit < 0.35 or not (frame.setting.metric or 0.7 < nearer < 1.4):
+    if not fix.is_convincing or fix.merit < 0.35 or not (frame.setting.metric or 0.7 < nearer < 1.4):
         return False
     follower.accept(fix)
     return True

@@ -18,7 +18,6 @@ from ..scene.observation import Group, Insight, Light, Setting
 from ..targets.finder import Finder
 from ..targets.target import Target
 from .acquisition import acquire, first_fix, is_recalled
-from .following import queried_pixels
 from .frame import Frame
 from .lookout import Lookout
 from .mending import Mend, refine, shows_new_side
@@ -60,7 +59,7 @@ class FastMethod:
         self._look_out(frame)
         if not self.frames:
             self._start(frame)
-        self.roster.forget(frame.stamp)
+        self.roster.end_frame(frame.stamp)
         self.frames += 1
         shown = [track for track in self.roster.tracks if track.announced or track.presence == "seen"]
         return tuple(track.observe(pair.pose, pair.stamp) for track in shown), frame.pixels, self.light
@@ -68,7 +67,7 @@ class FastMethod:
     def insight(self) -> Insight:
         fixes = [track.fix for track in self.roster.seen() if track.fix]
         eyes = range(len(self.frame.cameras) if fixes else 0)
-        queried = tuple(np.concatenate([queried_pixels(fix, eye) for fix in fixes]) for eye in eyes)
+        queried = tuple(np.concatenate([fix.queried(eye) for fix in fixes]) for eye in eyes)
         committee = self.workshop.committee if self.jobs else []
         return Insight(queried, tuple(tuple(parts_of(genes)) for genes in committee))
 

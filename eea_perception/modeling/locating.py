@@ -9,7 +9,7 @@ import numpy as np
 
 from ..compiled import kernel, plain
 from ..evolution.algebra import carried, eliminate, twist_to_step, twisted
-from ..evolution.evidence import EDGE, FIELDS, INSIDE, KIND, Evidence
+from ..evolution.evidence import EDGE, FIELDS, INSIDE, KIND, PIXEL, WEIGHT, Evidence
 from ..evolution.probe import probe
 from ..evolution.scoring import linearise
 from ..rendering.genes import moved
@@ -18,6 +18,8 @@ from ..rendering.outline import PART, stations
 from ..scene.geometry import Array
 
 ROOM = 256  # stations in each eye
+GOLDEN = 0.618  # steps the stations along the outline, so that no frame repeats another's
+_LEAST_VISIBLE, _LEAST_EDGES = 0.15, 8
 # Columns of a tally, which has a row for each part.
 EXPECTED, AGREE, OUTWARD, INWARD, SQUARES, TALLY = range(6)
 
@@ -28,13 +30,14 @@ class Fix:
 
     pose: Array  # the rig's frame from the thing's
     twist: Array  # from where the search started
-    information: Array  # (6, 6) that the edges hold on the twist
+    information: Array  # that the edges hold on the twist, in its first six rows and columns
     blocks: Array  # the same for each part on its own: see `scoring.linearise`
     evidence: Evidence
     tally: Array
     expected: float
     agree: float
     outward: float  # stations where the object goes on beyond the model
+    scatter: float  # of the edges that agree, in pixels
 
     @property
     def visible(self) -> float:
@@ -48,6 +51,13 @@ class Fix:
     def merit(self) -> float:
         return self.visible - 2 * self.misfit
 
+    @property
+    def is_convincing(self) -> bool:
+        return self.agree >= max(_LEAST_EDGES, 1.2 * self.outward) and self.visible >= _LEAST_VISIBLE
+
+    def queried(self, eye: int) -> Array:
+        return self.evidence.bundle(0, eye)[PIXEL:].T
+
 
 @kernel
 def read_outline(
@@ -58,12 +68,14 @@ def read_outline(
     lens: Array,
     evidence: Evidence,
     eye: int,
-    spacing: float,
-    phase: float,
-    reach: float,
+    pattern: tuple[float, float, float],
     tally: Array,
 ) -> int:
-    """Put one eye's edges into the evidence, less those of look-alike neighbours. Returns pixels read."""
+    """Put one eye's edges into the evidence, less those of look-alike neighbours.
+
+    `pattern` is the stations' spacing and phase, and the probes' reach. Returns the pixels read.
+    """
+    spacing, phase, reach = pattern
     rays, origin = evidence.rays[0, eye], evidence.eyes[eye]
     places = stations(placed, lens, origin, spacing, phase, rays.shape[1])
     for n in range(len(places)):
@@ -72,7 +84,7 @@ def read_outline(
     apart, kept = least_miss(neighbours, origin, rays, count)[0], 0
     owner = least_miss(placed, origin, rays, count)[1]
     for n in range(count):
-        if rays[KIND, n] == INSIDE and apart[n] > reach + 1 and rays[KIND + 1, n] > 0:
+        if rays[KIND, n] == INSIDE and apart[n] > reach + 1 and rays[WEIGHT, n] > 0:
             tally[owner[n], OUTWARD] += (
                 0.5  # half, for the line may have run along a corner into another part
             )
@@ -106,7 +118,7 @@ def locate(
 ) -> tuple[Array, Array, Array, Array]:
     """The pose, the twist to it from `start`, the edges' information on that, and each part's blocks.
 
-    `prior` is the information on the twist beforehand. Only object that sticks out of the model shows that it
+    `prior` is the information on each number of the twist. Only object that sticks out of the model shows that it
     has moved, so only that loosens the first steps: an occluder's edge cannot drag a thing that stands still.
     """
     slack = max(count_misses(moved(genes, start), evidence, noise, tally.copy()) / noise, 1.0)
@@ -120,9 +132,9 @@ def locate(
             for n in range(49):
                 information[n // 7, n % 7] += share[n // 7, n % 7]
         system, gain = information.copy(), 0.0
-        for n in range(36):
-            system[n // 6, n % 6] += prior[n // 6, n % 6] / (slack * slack)
-            system[n // 6, 6] += prior[n // 6, n % 6] / (slack * slack) * twist[n % 6]
+        for n in range(6):
+            system[n, n] += prior[n] / (slack * slack)
+            system[n, 6] += prior[n] / (slack * slack) * twist[n]
         slope = system.copy()
         eliminate(system, plain(6))
         for n in range(6):
@@ -139,8 +151,9 @@ def locate(
 
 def fix_from(genes: Array, start: Array, evidence: Evidence, noise: float, prior: Array, tally: Array) -> Fix:
     pose, twist, information, blocks = locate(genes, start, evidence, noise, prior, tally)
-    expected, agree, outward = tally.sum(0).tolist()[:INWARD]
-    return Fix(pose, twist, information[:6, :6], blocks, evidence, tally, expected, agree, outward)
+    expected, agree, outward, _, squares = map(sum, zip(*tally.tolist(), strict=True))
+    scatter = math.sqrt(squares / max(agree, 1))
+    return Fix(pose, twist, information, blocks, evidence, tally, expected, agree, outward, scatter)
 
 
 def empty_evidence(eyes: Array) -> Evidence:

@@ -39,6 +39,18 @@ def _lies_on(piece: Patch, whole: Patch, shift: float) -> bool:
     )
 
 
+def _bands(lefts: Sequence[Patch], rights: Sequence[Patch]) -> list[tuple[list[Patch], list[Patch]]]:
+    """Sets of patches that compete for one another. Order says nothing between things on other rows."""
+    bands: list[tuple[set[Patch], set[Patch]]] = []
+    for left in lefts:
+        rivals, partners = {left}, {right for right in rights if _unlikeness(left, right) < _WORST_MATCH}
+        for band in [band for band in bands if band[1] & partners]:
+            bands.remove(band)
+            rivals, partners = rivals | band[0], partners | band[1]
+        bands.append((rivals, partners))
+    return [([p for p in lefts if p in band[0]], [p for p in rights if p in band[1]]) for band in bands]
+
+
 def _in_order(lefts: Sequence[Patch], rights: Sequence[Patch]) -> list[list[Patch]]:
     """The best pairs that keep their order from left to right, as look-alikes in a row must."""
     best: list[list[tuple[float, list[list[Patch]]]]] = [[(0.0, [])] * (len(rights) + 1)]
@@ -55,7 +67,8 @@ def match(lefts: Sequence[Patch], rights: Sequence[Patch]) -> list[tuple[Patch, 
     """Pairs of patches. Pieces that one eye sees apart and the other sees joined are put together."""
     free = [sorted(patches, key=lambda patch: patch.middle) for patches in (lefts, rights)]
     pairs: list[list[Patch]] = []
-    while found := _in_order(*free):  # things at different depths may swap places, so go round again
+    # Things at different depths may swap places, so go round again for those that are left.
+    while found := [pair for band in _bands(*free) for pair in _in_order(*band)]:
         pairs += found
         free = [
             [patch for patch in free[eye] if all(patch is not pair[eye] for pair in found)]

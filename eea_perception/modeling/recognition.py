@@ -30,7 +30,7 @@ def best_placing(
     In the result, `visible` is the share of the specimen's edges that lie on the model's outline.
     """
     radius = float(np.linalg.norm(genes[:, CENTRE:AXES], axis=1).max() + genes[:, HALF:].max())
-    prior = np.diag([radius**-2] * 3 + [10.0] * 3)
+    prior = np.array([radius**-2] * 3 + [10.0] * 3)
     fixes = []
     for start in _starts(genes, rotation, up, specimen):
         for _ in range(2):

@@ -11,7 +11,7 @@ from .contacts import touching_sets
 from .following import Follower
 from .frame import Frame
 from .splitting import divided
-from .track import Track, placed_together
+from .track import Bearing, Track, placed_together
 
 _MOST_LOST = 16  # that are remembered
 _TOUCHING = 5.0  # pixels
@@ -22,6 +22,7 @@ class Roster:
     def __init__(self, ids: Iterator[int]) -> None:
         self.ids = ids
         self.tracks: list[Track] = []
+        self._bearings: dict[Track, Bearing] = {}  # in this frame
 
     def seen(self) -> list[Track]:
         return [track for track in self.tracks if track.presence == "seen"]
@@ -36,7 +37,12 @@ class Roster:
         ]
 
     def follower(self, track: Track, frame: Frame) -> Follower:
-        near = [other for other in self.alike(track) if track.may_overlap(other, frame.eye, frame.baseline)]
+        near = self.alike(track)
+        if near:
+            bearing = self._bearing(track, frame)
+            near = [
+                other for other in near if bearing.may_overlap(self._bearing(other, frame), frame.baseline)
+            ]
         return Follower(track, frame, placed_together(near, frame.rig_from_fixed))
 
     def outlines(self, frame: Frame) -> list[list[Array]]:
@@ -71,10 +77,16 @@ class Roster:
     def remove(self, tracks: list[Track]) -> None:
         self.tracks = [track for track in self.tracks if track not in tracks]
 
-    def forget(self, stamp: float) -> None:
-        """Those not seen since they were modelled, and all but the latest of the lost."""
+    def end_frame(self, stamp: float) -> None:
+        """Forget those not seen since they were modelled, and all but the latest of the lost."""
+        self._bearings.clear()
         missing = [track for track in self.tracks if track.presence != "seen"]
         if missing:
             lost = sorted((t for t in missing if t.presence == "lost"), key=lambda track: -track.seen_at)
             never_found = [t for t in missing if not t.announced and stamp - t.seen_at > _NEVER_FOUND]
             self.remove(lost[_MOST_LOST:] + never_found)
+
+    def _bearing(self, track: Track, frame: Frame) -> Bearing:
+        if track not in self._bearings:
+            self._bearings[track] = track.bearing_from(frame.eye)
+        return self._bearings[track]

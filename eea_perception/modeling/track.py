@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,19 @@ from .locating import AGREE, EXPECTED, Fix
 _CORRELATION = 2.0
 _UNSEEN_TURN = 1.0  # radians
 _HIDDEN_DRIFT = 0.5  # of its radius, in the root of a second
+
+
+class Bearing(NamedTuple):
+    direction: list[float]
+    half_angle: float
+    nearness: float  # one over the range
+
+    def may_overlap(self, other: Bearing, baseline: float) -> bool:
+        """In either image, give or take a frame's motion."""
+        parallax = baseline * abs(self.nearness - other.nearness)
+        return (
+            math.dist(self.direction, other.direction) < 1.2 * (self.half_angle + other.half_angle) + parallax
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +81,7 @@ class Track:
     )  # the thing's frame from the one that is reported
     velocity: Array = field(default_factory=lambda: np.zeros(6))  # a twist a second, in the fixed frame
     surprise: float = 0.0  # by how many pixels the last prediction was off
+    last_turn: float = 0.0  # radians in the last frame
     spacing: float = 6.0  # of stations, in pixels
     fix: Fix | None = None  # the last good one
     presence: Presence = "seen"
@@ -89,14 +104,10 @@ class Track:
     def placed(self, rig_from_fixed: Array) -> Array:
         return moved(self.genes, rig_from_fixed @ self.pose)
 
-    def may_overlap(self, other: Track, eye: list[float], baseline: float) -> bool:
-        """In either image, give or take a frame's motion."""
-        places = self.pose[:3, 3].tolist(), other.pose[:3, 3].tolist()
-        near, far = math.dist(places[0], eye), math.dist(places[1], eye)
-        across = math.sqrt(max(math.dist(*places) ** 2 - (near - far) ** 2, 0) / (near * far))
-        return across < 1.4 * (self.hints.radius / near + other.hints.radius / far) + baseline * abs(
-            1 / near - 1 / far
-        )
+    def bearing_from(self, eye: list[float]) -> Bearing:
+        offset = [a - b for a, b in zip(self.pose[:3, 3].tolist(), eye, strict=True)]
+        nearness = 1 / math.hypot(*offset)
+        return Bearing([nearness * a for a in offset], nearness * self.hints.radius, nearness)
 
     def span_to(self, other: Track) -> float:
         """Between their reported frames, which no change of shape moves."""
@@ -175,7 +186,7 @@ def _measures(
     for n in range(9):
         back[n // 3, n % 3] = back[3 + n // 3, 3 + n % 3] = to_fixed[n % 3, n // 3]
         thing_back[n // 3, n % 3] = fixed_pose[n % 3, n // 3]
-    covariance = carried(_inverse(information.copy(), six, radius, _UNSEEN_TURN), back)
+    covariance = carried(_inverse(information, six, radius, _UNSEEN_TURN), back)
     poses, stds = np.zeros((count, 4, 4)), np.empty((count, 3))
     own, own_covariances = np.empty((count, 3)), np.empty((count, 3, 3))
     for k in range(count):

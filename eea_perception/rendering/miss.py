@@ -38,19 +38,17 @@ def _capsule(centre: Triple, half: Triple, ray: Triple) -> float:
 
 @inlined
 def _cylinder(centre: Triple, half: Triple, ray: Triple) -> float:
-    """Seen along the ray it is a segment swept by an ellipse. Of three tangents, take the one missed most."""
-    radius, tilt = half[0], abs(ray[2])
-    sine = math.sqrt(ray[0] * ray[0] + ray[1] * ray[1] + TINY * TINY)
-    moment = cross(centre, ray)
-    x = abs(moment[2]) / sine
-    y = math.sqrt(max(dot(moment, moment) - x * x, ZERO)) - half[2] * sine
-    u = min(x / radius, f32(0.99))
-    w = math.sqrt(ONE - u * u)
-    cap = ((x - u * radius) * u * tilt + (y - radius * tilt * w) * w) / math.sqrt(u * u * tilt * tilt + w * w)
-    beyond = max(y, ZERO)
-    length = math.sqrt(x * x + beyond * beyond) + TINY
-    corner = length - radius * math.sqrt(x * x + beyond * beyond * tilt * tilt + TINY * TINY) / length
-    return max(cap, corner)
+    """Seen along the ray it is a segment swept by an ellipse. Of its side, end and rim, take the farthest."""
+    ray = (ray[0] + math.copysign(TINY, ray[0]), ray[1], ray[2])  # a ray along the axis has no side
+    radius, tilt = half[0], max(abs(ray[2]), f32(1e-3))
+    sine = math.sqrt(ray[0] * ray[0] + ray[1] * ray[1])
+    moment, cosecant = cross(centre, ray), ONE / sine
+    x = abs(moment[2]) * cosecant + f32(1e-3)
+    y = abs(cross(moment, ray)[2]) * cosecant - half[2] * sine
+    across, beyond = (x * tilt) ** 2, max(y, ZERO) ** 2
+    level = across + beyond  # the ellipse's equation, divided below by its slope
+    rim = (level - radius * tilt * math.sqrt(level)) / math.sqrt(across * tilt * tilt + beyond)
+    return max(x - radius, y - radius * tilt, rim)
 
 
 @inlined
