@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from functools import cache
 from weakref import WeakSet
 
 import numpy as np
@@ -13,8 +14,10 @@ from ..errors import InputError
 from ..scene.geometry import Array
 from ..scene.observation import Setting
 from .arrivals import Claimed, Grid, Watch
+from .cut import cut_out
 from .masked import masked_sightings
 from .masks import painted, union_of
+from .regions import regions_of
 from .specs import Spec, colour_target, read_spec
 from .survey import Survey
 from .target import EVEN, Sighting, Target, odds_of
@@ -43,6 +46,8 @@ class Finder:
         self._watch: Watch | None = None
         self._surveyed = np.zeros(0)  # the last survey's small image
         self._frames_adrift: int | None = None  # with neither a thing nor a surface to wait for things on
+        if any(spec.kind != "colours" for spec in self.specs):
+            _load_kernels()
 
     def check(self, pair: StereoPair) -> None:
         """Refuse a frame in which these targets cannot be looked for."""
@@ -155,6 +160,14 @@ class Finder:
             return True
         low, high = self._workspace
         return bool(thing.match and np.all((low <= thing.match.centre) & (thing.match.centre <= high)))
+
+
+@cache
+def _load_kernels() -> None:
+    """Now rather than in the first frame, which would wait for them."""
+    image, mask = np.zeros((8, 8, 3), np.uint8), np.ones((8, 8), bool)
+    regions_of(image)
+    cut_out(image, mask, mask, None)
 
 
 def _taken(pair: StereoPair, claimed: Claimed, found: Sequence[Sighting]) -> Array:

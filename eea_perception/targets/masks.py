@@ -60,6 +60,10 @@ def pixels_of(mask: Array, most: int | None = None) -> Array:
     return pixels if most is None or len(x) <= most else pixels[np.random.default_rng(0).choice(len(x), most)]
 
 
+def distances_from(mask: Array) -> Array:
+    return cv2.distanceTransform(_bytes(~mask), cv2.DIST_L2, 3)
+
+
 def radius_of(mask: Array) -> float:
     """Of the largest disc that fits in the mask."""
     return float(cv2.distanceTransform(_bytes(np.pad(mask[window_of(mask, 0)], 1)), cv2.DIST_L2, 3).max())

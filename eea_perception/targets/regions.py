@@ -11,7 +11,7 @@ import numpy as np
 
 from ..compiled import inlined, kernel
 from ..scene.geometry import Array
-from .masks import grown, in_colour, on_border, radius_of, resized, ring_of
+from .masks import distances_from, grown, hull_of, in_colour, on_border, radius_of, resized, share_in
 
 AREA = 110_000  # pixels that a larger image is shrunk towards
 MOST_PIECES = 80
@@ -105,20 +105,30 @@ class Piece:
     vivid: bool
 
 
-def joined_faces(pieces: list[Piece]) -> list[Piece]:
-    """Touching pieces of one hue as one: gloss can pale one face of a thing far more than the next."""
-    joined: list[Piece] = []
+def joined(pieces: list[Piece], ground: Array) -> list[Piece]:
+    """Pieces of one hue as one, where they touch or only something in front parts them.
+
+    Gloss can pale one face of a thing far more than the next, so regions alone do not join them.
+    """
+    wholes: list[Piece] = []
     for piece in pieces:
-        ring = ring_of(piece.mask, 0, 2)
-        faces = [
-            other for other in joined if _same_hue(piece.colour, other.colour) and (ring & other.mask).any()
-        ]
-        if faces:
-            mask = faces[0].mask | piece.mask | (ring & grown(faces[0].mask, 1))
-            joined[joined.index(faces[0])] = replace(faces[0], mask=mask)
+        for n, whole in enumerate(wholes):
+            if _same_hue(piece.colour, whole.colour) and _are_one(piece.mask, whole.mask, ground):
+                seam = grown(piece.mask, 1) & grown(whole.mask, 1)
+                wholes[n] = replace(whole, mask=whole.mask | piece.mask | seam)
+                break
         else:
-            joined.append(piece)
-    return joined
+            wholes.append(piece)
+    return wholes
+
+
+def _are_one(first: Array, second: Array, ground: Array) -> bool:
+    if (grown(first, 2) & second).any():
+        return True
+    both = first | second
+    reach = round(0.5 * math.sqrt(np.count_nonzero(both)))
+    gap = (distances_from(first) + distances_from(second) < reach) & hull_of(both) & ~both
+    return bool(gap.any()) and share_in(gap, ground) < 0.2
 
 
 def _same_hue(first: Array, second: Array) -> bool:

@@ -27,7 +27,7 @@ from .masks import (
     snapped,
     union_of,
 )
-from .regions import Piece, differences, joined_faces, regions_of
+from .regions import Piece, differences, joined, regions_of
 from .standing import Surface
 from .surface import shelves_over
 from .thing import Thing, thing_within
@@ -54,8 +54,8 @@ class Survey:
         if setting.support and pair.rig.metric:
             lesser = shelves_over(setting.support, pair)
             self.surfaces = [Surface(pair, plane, self.backdrop) for plane in (setting.support, *lesser)]
-        labels = [surface.label for surface in self.surfaces] or [self.backdrop.label]
-        self._grounds = self.regions.colours[labels]
+        self._ground_labels = [surface.label for surface in self.surfaces] or [self.backdrop.label]
+        self._grounds = self.regions.colours[self._ground_labels]
         self._things: dict[Piece, Thing] = {}
 
     @property
@@ -74,7 +74,7 @@ class Survey:
         """Largest first."""
         if self.ground is None:
             return []
-        pieces = joined_faces(self._pieces())
+        pieces = joined(self._pieces(), np.isin(self.regions.labels, self._ground_labels))
         wholes: list[Thing] = []
         for lump in self._lumps():
             if whole := self._whole(lump, pieces, wholes):

@@ -88,7 +88,7 @@ class Thing:
             *(learn_table(image, mask) if mask.any() else self.table.copy() for image, mask in others),
         ]
 
-    @property
+    @cached_property
     def _is_confusing(self) -> bool:
         """Whether colours alone get much of it, or of its surroundings, wrong."""
         window = window_of(self.mask, round(0.5 * math.sqrt(np.count_nonzero(self.mask))))
@@ -102,7 +102,7 @@ class Thing:
         # In grey, a second cut would take in other shadows than the first, and the eyes would disagree.
         if image.shape[2] == 1 and (carried := found.right_mask_by_depth()) is not None:
             return snapped(image, carried)
-        hints = depth_hints(self.pair, self.mask, self.setting.support, 1)
+        hints = depth_hints(self.pair, self.mask, self.setting.support, 1) if self._is_confusing else None
         mask = cut_out(image, found.right_extent(), likely, hints, self.mask)
         return self._completed(image, mask) if mask.any() else mask
 
