@@ -13,7 +13,7 @@ from scipy import stats
 from ..camera.rig import StereoPair, pinhole_rig
 from ..errors import InputError
 from ..evolution.kaipa.choosers import Chooser, most_disputed, random_pixel
-from ..evolution.kaipa.committee import Committee, View, every_pixel
+from ..evolution.kaipa.committee import WHITE, Committee, View, every_pixel
 from ..evolution.kaipa.genome import Arena
 from ..parameters import Parameters
 from ..scene.geometry import Array
@@ -23,6 +23,7 @@ from .lab import Lab, in_words, mean_and_error, show
 WIDTH, HEIGHT = 352, 287  # of the paper's photograph
 ROUNDS = 200
 EVERY = 10  # rounds between measurements of the objective error
+FAILED = 0.9  # of an empty model's error
 NEAR = 5  # pixels from an edge
 
 
@@ -89,27 +90,31 @@ def pixel_experiments(lab: Lab, own: Array | None) -> list[str]:
         for target, image in images.items()
         for variant, chooser in (("chosen", most_disputed()), ("random", random_pixel))
     }
-    return _errors(lab, list(images), runs) + _edges(lab, images, runs)
+    return _errors(lab, images, runs) + _edges(lab, images, runs)
 
 
-def _errors(lab: Lab, targets: list[str], runs: dict[tuple[str, str], Trials]) -> list[str]:
+def _errors(lab: Lab, images: dict[str, Array], runs: dict[tuple[str, str], Trials]) -> list[str]:
     """A trial's two models share their pixels, so the trial is the sample."""
     rows, lines = [], []
     with lab.figure("objective_error", 1, 2, (9, 3.2)) as panels:
         for (target, variant), run in runs.items():
             means, errors = mean_and_error(run.errors.mean(1))
-            read, axes = EVERY * np.arange(len(means)), panels[0, targets.index(target)]
+            read, axes = EVERY * np.arange(len(means)), panels[0, list(images).index(target)]
             rows += [(target, variant, *row) for row in zip(read, means, errors, strict=True)]
             axes.errorbar(read, means, errors, capsize=2, label=f"{variant} pixels")
             axes.set(title=target, xlabel="pixels read", ylabel="objective error (equation 1)")
             axes.legend()
     lab.table("objective_error", ("target", "pixels", "read", "mean", "standard_error"), rows)
-    for target in targets:
-        chosen, random = (runs[target, variant].errors[..., -1].mean(1) for variant in ("chosen", "random"))
-        p_value = stats.ttest_ind(chosen, random, equal_var=False).pvalue
-        lines.append(
-            f"{target}, final error: chosen {in_words(chosen)}, random {in_words(random)} (p = {p_value:.1g})"
-        )
+    for target, image in images.items():
+        chosen, random = (runs[target, variant].errors.mean(1) for variant in ("chosen", "random"))
+        for at in (chosen.shape[1] // 4, chosen.shape[1] - 1):
+            p_value = stats.ttest_ind(chosen[:, at], random[:, at], equal_var=False).pvalue
+            both = f"chosen {in_words(chosen[:, at])}, random {in_words(random[:, at])}"
+            lines.append(f"{target}, error after {EVERY * at} pixels: {both} (p = {p_value:.1g})")
+        empty = WHITE * np.sqrt(every_pixel(view_of(image))[1].sum())
+        for variant, finals in (("chosen", chosen[:, -1]), ("random", random[:, -1])):
+            failed = f"{(finals > FAILED * empty).sum()} of {len(finals)} trials hardly beat an empty model"
+            lines.append(f"{target}, {variant} pixels: median final error {np.median(finals):.0f}; {failed}")
     return lines
 
 

@@ -54,6 +54,7 @@ class TrainingPixels(Probes):
         slot = self.added % len(self.pixels)
         self.pixels[slot], self.rays[:, slot] = pixel, view.camera.rays(pixel)[0]
         self.object[slot] = view.shows_object(self.pixels[slot])
+        self.drawn.clear()
         self.added += 1
         self.count = min(self.added, len(self.pixels))
 

@@ -19,6 +19,7 @@ class Probes:
     def __init__(self, camera: Camera, pixels: Array) -> None:
         self.camera, self.pixels, self.count = camera, pixels, len(pixels)
         self.eye, self.rays = eye_of(camera), as_rays(camera.rays(pixels))
+        self.drawn: dict[bytes, Array] = {}  # what pybullet has made of single parts at these pixels
 
 
 # Rows of genes (models, parts, 16) and probes in; whether each model covers each probe, (models, count), out.
@@ -32,9 +33,15 @@ def outliner(renderer: str) -> Outliner:
 
     bullet = BulletRenderer()
 
+    def drawn(part: Array, probes: Probes) -> Array:
+        key = part.tobytes()  # a child shares about half of its parts with its parent
+        if key not in probes.drawn:
+            pixels = probes.pixels[: probes.count]
+            probes.drawn[key] = bullet.index_along(parts_of(part[None]), probes.camera, pixels) >= 0
+        return probes.drawn[key]
+
     def covered(models: Array, probes: Probes) -> Array:
-        pixels = probes.pixels[: probes.count]
-        return np.array([bullet.index_along(parts_of(model), probes.camera, pixels) >= 0 for model in models])
+        return np.any([[drawn(part, probes) for part in model] for model in models], axis=1)
 
     return covered
 
