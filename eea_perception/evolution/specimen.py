@@ -73,14 +73,8 @@ class Patch:
         return (cv2.distanceTransform(self.mask, cv2.DIST_L2, 5)[self.mask > 0] - 0.4) * self.spacing
 
     @cached_property
-    def _grown(self) -> Array:
-        return cv2.dilate(self.mask, np.ones((5, 5), np.uint8))
-
-    @cached_property
-    def surround(self) -> Array:
-        """Pixels of the image in a ring just outside."""
-        pixels = self._pixels_of(self._grown - cv2.dilate(self.mask, np.ones((3, 3), np.uint8)))
-        return pixels[((pixels >= 0) & (pixels < (self.camera.width, self.camera.height))).all(1)]
+    def _cells_away(self) -> Array:
+        return cv2.distanceTransform(1 - self.mask, cv2.DIST_C, 3)
 
     def cut_at(self, side: int) -> bool:
         """Whether it reaches the image's left (0) or right (1) border."""
@@ -94,10 +88,11 @@ class Patch:
     def joined(self, other: Patch) -> Patch:
         return Patch.of_cells(self.camera, np.vstack([self.pixels, other.pixels]), self.spacing)
 
-    def is_near(self, pixels: Array) -> Array:
+    def is_near(self, pixels: Array, margin: int = 2) -> Array:
+        """Within `margin` cells."""
         cells = np.rint((pixels - self.corner) / self.spacing).astype(int)
         columns, rows = np.clip(cells, 0, np.array(self.mask.shape[::-1]) - 1).T
-        return self._grown[rows, columns] > 0
+        return self._cells_away[rows, columns] <= margin
 
     def stations(self, count: int) -> Array:
         """Evenly round the patch, with outward normals."""
@@ -137,14 +132,16 @@ class Specimen:
         self.pixels_read += read
         rays = rays[:, :count]
         rays = rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
-        return rays[:, (rays[KIND] == INSIDE) | ~self.is_hidden(eye, rays[PIXEL:].T)]
+        hidden = self.is_hidden(eye, rays[PIXEL:].T)
+        rays[KIND, hidden & (rays[KIND] == EDGE)] = INSIDE
+        return rays[:, ~hidden | (rays[KIND] == INSIDE)]
 
     def is_hidden(self, eye: int, pixels: Array) -> Array:
         """Behind a known occluder, an edge is not this thing's, and absence says nothing."""
         hidden = np.zeros(len(pixels), bool)
         for occluder_eye, patch in self.occluders:
             if occluder_eye == eye:
-                hidden |= patch.is_near(pixels)
+                hidden |= patch.is_near(pixels, 1)
         return hidden
 
     def evened(self, bundle: Array) -> Array:

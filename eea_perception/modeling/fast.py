@@ -62,7 +62,8 @@ class FastMethod:
         self.roster.end_frame(frame.stamp)
         self.frames += 1
         shown = [track for track in self.roster.tracks if track.announced or track.presence == "seen"]
-        return tuple(track.observe(pair.pose, pair.stamp) for track in shown), frame.pixels, self.light
+        groups = tuple(track.observe(pair.pose, pair.stamp) for track in shown)
+        return groups, min(frame.pixels, frame.area), self.light
 
     def insight(self) -> Insight:
         fixes = [track.fix for track in self.roster.seen() if track.fix]
@@ -121,10 +122,11 @@ class FastMethod:
         note_occluders(specimens, frame.rig_from_fixed[:3, :3] @ frame.setting.up)
         while self.jobs:
             deque(self.jobs.popleft(), maxlen=0)
-        self.floor = settle(self.roster.tracks, frame, self.workshop)
+        is_scene = any(spec.kind == "scene" for spec in self.finder.specs)
+        self.floor = settle(self.roster.tracks, frame, self.workshop, fewest=1 if is_scene else 2)
         for track in self.roster.tracks:
             first_fix(track, frame)
-        if self.floor and self.roster.tracks and any(spec.kind == "scene" for spec in self.finder.specs):
+        if self.floor and self.roster.tracks and is_scene:
             self.light = light_on(self.roster.tracks, frame, self.floor)
 
     def _begin(self, frame: Frame, target: Target, specimen: Specimen) -> None:

@@ -29,6 +29,7 @@ class Follower:
         self.last = frame.rig_from_fixed @ track.pose
         self.pixel = math.hypot(*self.last[:3, 3].tolist()) / frame.cameras[0].focal  # metres
         self.radius = track.hints.radius / self.pixel
+        self._visible = track.fix.visible if track.fix and track.presence == "seen" else 1.0
 
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
@@ -94,11 +95,11 @@ class Follower:
     def prior(self, reach: float) -> Array:
         """The information on each number of a twist that moves the outline by up to `reach` pixels.
 
-        What turned much in the last frame may turn about any axis in this one. One camera's range is surer to
-        have changed than to have been foreseen.
+        What turned much in the last frame may turn about any axis in this one. One camera judges range by
+        size alone, which it can do only while most of the outline shows.
         """
         shift, turn = reach * self.pixel / 2, min(reach / self.radius / 4, 0.05) + self.track.last_turn
-        depth = shift if self.frame.setting.metric else 2 * shift
+        depth = shift if self.frame.setting.metric else 2 * shift * max(self._visible, 0.3) ** 2
         return np.array((shift**-2, shift**-2, depth**-2, turn**-2, turn**-2, turn**-2))
 
     def accept(self, fix: Fix, expected: Array | None = None) -> None:

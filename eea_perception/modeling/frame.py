@@ -29,6 +29,10 @@ class Frame:
         self.pixels = 0  # read so far
         self._views: dict[Target, list[tuple[Array, Array]]] = {}
 
+    @property
+    def area(self) -> int:
+        return sum(camera.width * camera.height for camera in self.cameras)
+
     def views(self, target: Target) -> list[tuple[Array, Array]]:
         if target not in self._views:
             self._views[target] = [

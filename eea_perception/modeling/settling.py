@@ -20,14 +20,14 @@ from .track import Track
 from .workshop import Workshop, hints_for
 
 
-def settle(tracks: Sequence[Track], frame: Frame, workshop: Workshop) -> Plane | None:
+def settle(tracks: Sequence[Track], frame: Frame, workshop: Workshop, fewest: int) -> Plane | None:
     """Each rests on another or on the support, and is hidden by those in front. Returns the support.
 
-    Where stereo found no surface, as on a plain floor, things whose undersides are level show where it is.
+    Where stereo found no surface, as on a plain floor, `fewest` things with level undersides show it.
     """
     support, up = frame.setting.support, frame.setting.up
     for _ in range(2 if len(tracks) > 1 else 1):
-        support = frame.setting.support or _common_floor(tracks, frame)
+        support = frame.setting.support or _common_floor(tracks, frame, fewest)
         for track in sorted(tracks, key=lambda track: float(track.pose[:3, 3] @ up)):
             if track.name:
                 continue
@@ -47,7 +47,7 @@ def light_on(tracks: Sequence[Track], frame: Frame, floor: Plane) -> Light:
 
     parts = [part for track in tracks for part in parts_of(moved(track.genes, track.pose))]
     light, colours = estimate_light(frame.pair, parts, floor)
-    frame.pixels = sum(image.shape[0] * image.shape[1] for image in frame.pair.images)
+    frame.pixels = frame.area
     unused = iter(colours)
     for track in tracks:
         track.build = replace(track.build, colours=tuple(islice(unused, len(track.genes))))
@@ -71,10 +71,12 @@ def _extent(track: Track, up: Array) -> tuple[float, float]:
     return extent_along(parts_of(moved(track.genes, track.pose)), up)
 
 
-def _common_floor(tracks: Sequence[Track], frame: Frame) -> Plane | None:
+def _common_floor(tracks: Sequence[Track], frame: Frame, fewest: int) -> Plane | None:
     up = frame.setting.up
-    if len(tracks) < 2 or frame.setting.up_source == "level":
+    if not tracks or frame.setting.up_source == "level":
         return None
     lowest, highest = np.array([_extent(track, up) for track in tracks]).T
     level = lowest[lowest < lowest.min() + 0.25 * np.median(highest - lowest)]
-    return Plane(up, float(np.median(level)), float(level.std() / len(level))) if len(level) > 1 else None
+    return (
+        Plane(up, float(np.median(level)), float(level.std() / len(level))) if len(level) >= fewest else None
+    )

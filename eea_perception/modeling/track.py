@@ -113,6 +113,12 @@ class Track:
         """Between their reported frames, which no change of shape moves."""
         return math.dist((self.pose @ self.anchor)[:3, 3], (other.pose @ other.anchor)[:3, 3])
 
+    def _range_doubt(self, fixed_from_rig: Array, fix: Fix) -> Array:
+        """One camera judges range by size, and all edges may be off together, the more so the fewer show."""
+        sight = self.pose[:3, 3] - fixed_from_rig[:3, 3]
+        radius = self.hints.radius * fix.evidence.eyes[0, 3] / math.sqrt(sight @ sight)
+        return np.outer(sight, sight) * ((0.05 + 0.6 * max(1 - fix.visible, 0)) / radius) ** 2
+
     def observe(self, fixed_from_rig: Array, stamp: float) -> Group:
         build, fix = self.build, self.fix
         assert fix is not None
@@ -129,6 +135,8 @@ class Track:
             self.hints.radius,
         )
         shares = [row[AGREE] / max(row[EXPECTED], 1) for row in fix.tally.tolist()]
+        if len(fix.evidence.eyes) == 1:
+            covariance[:3, :3] += self._range_doubt(fixed_from_rig, fix)
         if not seen:
             drift = (_HIDDEN_DRIFT * self.hints.radius) ** 2 * (stamp - self.seen_at)
             stds, own_covariances = np.sqrt(stds**2 + drift), own_covariances + drift * np.eye(3)
