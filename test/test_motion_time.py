@@ -82,6 +82,15 @@ def test_a_wrist_camera_sees_its_own_hand_lift(seed):
     assert run.of("lift")[0].height < 0.035
 
 
+@pytest.mark.parametrize("jitter", [1e-9, 3e-5, 3e-4])
+def test_lifts_count_while_tf_jitters(jitter):
+    def told(t):
+        return CAMERA @ pose(*np.random.default_rng(round(1e3 * t)).normal(0, jitter, 6))
+
+    thing = Thing([box()], lambda t: up_and_down()(t % 4))
+    assert infer(observe([thing], 8, told=told)).motions == ["lift", "place"] * 2
+
+
 def test_a_camera_that_moves_without_tf_raises_nothing_and_later_lifts_count():
     tilt = path((0.5, 0, 0, 0), (1.5, 0, 0, 0, -0.15, 0, 0))
     thing = Thing(dumbbell(), lambda t: up_and_down()(t - 1.5))
@@ -124,6 +133,30 @@ def test_a_gap_raises_nothing(after):
 def test_a_lift_still_ends_after_a_gap():
     seen = observe([Thing([box()], up_and_down())], 5)
     assert infer(o for o in seen if not 60 < o.frame < 120).motions == ["lift", "place"]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_happens_each_lift_has_one_end_before_the_next(seed):
+    rng = np.random.default_rng(seed)
+
+    def erratic(x, parts):
+        heights = rng.choice([0.03, 0.03, 0.05, 0.15], 20)
+        stops = [(t, x + rng.choice([0, 0.05]), 0, z) for t, z in enumerate(heights)]
+        presences = rng.choice(["seen", "hidden", "lost"], 50, p=(0.8, 0.1, 0.1))
+        return Thing(
+            parts,
+            path(*[(t + dt, *at) for t, *at in stops for dt in (0, 0.6)]),
+            lambda t: presences[int(2.3 * t)],
+        )
+
+    seen = observe([erratic(0, [box()]), erratic(0.4, dumbbell())], 20, 10)
+    run = infer(replace(o, shaken=rng.random() < 0.01) for o in seen if not 80 < o.frame < 90)
+    assert run.of("lift")
+    for number in (1, 2):
+        told = " ".join(e.type for e in run.of("lift", "place", "drop", "lost") if e.object == number)
+        assert "lift lift" not in told
+        assert told.count("place") == told.count("lift place")
+    assert all(event.onset <= event.stamp for event in run.events)
 
 
 def test_memory_does_not_grow():

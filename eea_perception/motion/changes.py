@@ -9,7 +9,7 @@ import numpy as np
 from ..scene.geometry import Array, frame_along, rotation_vector
 from ..scene.observation import Group
 from .form import Form
-from .gauge import SIGMAS, Gauge, Reading
+from .gauge import CLEARLY_SEEN, SIGMAS, Gauge, Reading
 from .history import Dwell, Finding
 from .vectors import angle_between, split, turned, variance
 
@@ -17,7 +17,7 @@ TURN = math.radians(15)
 GROWTH = 0.15
 FRAMES = 3
 PAUSE = 0.5  # seconds without further change, after which a change is a new one
-WELL_SEEN, WELL_FITTED = 0.85, 0.85
+WELL_FITTED = 0.85
 
 
 class Turning:
@@ -62,7 +62,7 @@ class Growing:
 
     def update(self, now: Reading, group: Group, gauge: Gauge) -> Finding | None:
         form = gauge.form
-        if form is self.form or now.visible < WELL_SEEN or group.fit < WELL_FITTED:
+        if form is self.form or now.visible < CLEARLY_SEEN or group.fit < WELL_FITTED:
             return None
         self.form = form
         if not (self.start and self._comparable(*self.start, now, gauge)):

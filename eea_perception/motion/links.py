@@ -11,6 +11,7 @@ import numpy as np
 from ..scene.geometry import inverse, transform
 from ..scene.structure import Joint
 from .changes import TURN
+from .gauge import WELL_SEEN
 from .history import Finding
 from .joints import Fit, Paths, fit_joint
 from .track import Track
@@ -33,11 +34,14 @@ class Link:
         self.paths = Paths()  # of the second, in that frame
         self.fit: Fit | None = None
         self.told_joint, self.unfitted, self.fitted = False, False, -math.inf
-        self.restart()
+        self.starts = [first.now, second.now]
 
     def restart(self) -> None:
-        """Measure from where they are now."""
-        self.starts = [track.now for track in self.tracks]
+        """Measure from where they are now, if they still touch."""
+        first, second = self.tracks
+        self.starts = [first.now, second.now]
+        if self.state == "touching" and not first.near(second, self.tolerance):
+            self.state = "parted"
 
     @property
     def joined(self) -> bool:
@@ -118,7 +122,10 @@ class Link:
             self.state, self.fit, arm.hinged_to = "parted", None, None
             return None
         fit = fit_joint(self.paths.points, tolerance)
-        self.fit = fit if fit and self._plausible(fit) else None
+        if fit and self._plausible(fit):
+            self.fit = fit
+        elif arm.now.visible > WELL_SEEN:  # a poor model refutes nothing
+            self.fit = None
         arm.hinged_to = base if self.fit and self.fit.type == "revolute" else None
         if not self.fit or self.told_joint:
             return None

@@ -83,9 +83,11 @@ class Phases:
             self.still.since = self.level.since = now
             return None
         self.shift = self.gauge.shift(self.anchor, now)
-        if self.state == "resting" and self.shift.size < 0.5 and not self.shift.slack:
-            self._stay(now)
-            return None
+        if self.state == "resting" and self.shift.size < 0.5:
+            if self.shift.slack < STIR * self.gauge.floor:
+                self._stay(now)
+                return None
+            self.sights = max(self.sights, 2)
         self._time_stillness(now)
         if self.state == "lifted":
             return self._while_lifted(now)
@@ -111,7 +113,7 @@ class Phases:
         if self.sights < AVERAGED:
             self.sights += 1
             mean = plus(self.anchor.position, minus(now.position, self.anchor.position), 1 / self.sights)
-            self.anchor = self.home = replace(self.anchor, position=mean, pose=now.pose, stamp=now.stamp)
+            self.anchor = self.home = replace(self.anchor, position=mean, pose=now.pose, view=now.view)
 
     def _time_stillness(self, now: Reading) -> None:
         gauge, since = self.gauge, self.level.since
@@ -126,6 +128,7 @@ class Phases:
 
     def _rest(self) -> None:
         self.begin("resting")
+        self.sights = 2
         self.survey()
 
     def _while_unknown(self, now: Reading) -> bool:
@@ -225,7 +228,7 @@ class Phases:
             return None
         if shift.size < FAR:
             lag = now.view.lag(gauge.range, gauge.parameters)
-            if shift.size < 1 and lag < 0.05 * gauge.floor < shift.slack / 2:
+            if shift.size < 1 and 4 * lag < STIR * gauge.floor < shift.slack:
                 self.begin(self.state)
                 self.sights = 2
             return None

@@ -83,7 +83,7 @@ class Track:
         if group.presence != "seen":
             self.group = group
             return self._lose() if group.presence == "lost" else []
-        before, home = self.now, self.phases.home
+        before, start = self.now, self.phases.history[0]
         if not self.form.describes(group):
             self._revise(group)
         self.now = now = self._read(group, observation, view)
@@ -104,7 +104,7 @@ class Track:
             self.turning = Turning(now)
         if self.home_form is not self.form and not self.moving:
             self.home_form = self.form
-        self.unsurveyed |= self.phases.home is not home and self.phases.sights == 1
+        self.unsurveyed |= self.phases.history[0] is not start
         return [finding for finding in found if finding]
 
     def _lose(self) -> list[Finding]:
@@ -142,7 +142,7 @@ class Track:
 
     def touches(self, other: Track) -> bool:
         """Generously, since each hides the other where they meet."""
-        tolerance = max(2 * self.gauge.floor, 0.25 * min(self.form.radius, other.form.radius))
+        tolerance = max(2 * self.gauge.floor, 0.45 * min(self.form.radius, other.form.radius))
         return self.near(other, tolerance) and touch(self.solids, other.solids, tolerance)
 
     def bearer(self) -> Bearer:
