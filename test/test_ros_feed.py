@@ -48,7 +48,7 @@ def in_world(n):
 def subscriber(live):
     """The pairs that a stereo subscriber makes."""
     pairs = []
-    live.add(StereoSubscriber(in_memory=True)).feed.deliver = lambda frame: pairs.append(frame.pair)
+    live.add(StereoSubscriber(in_memory=True)).hand_on = lambda frame: pairs.append(frame.pair)
     return pairs
 
 

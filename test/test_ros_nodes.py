@@ -52,7 +52,7 @@ class Robot:
             live.add(StereoSubscriber(in_memory=True)),
             live.add(MotionInferenceNode(in_memory=True)),
         )
-        live.add(ModelerNode(stereo.feed, inference.infer))
+        live.add(ModelerNode(stereo, inference.infer))
         self.live, self.structures, self.events = (
             live,
             live.record(topics.STRUCTURE),

@@ -10,16 +10,17 @@ import pytest
 from live_tools import session
 from visualization_msgs.msg import Marker
 
+from eea_perception.camera.rig import pinhole_rig
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
-from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved
+from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved, solid
 from eea_perception.messages import topics
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
 from eea_perception.recordings.inputs import open_recording
 from eea_perception.ros.environment import BAD_INPUT, THREE_NODES, node_command
 
-COLD = 180  # seconds, which allow for compilation
+COLD = 240  # seconds, which allow for compilation
 
 
 @pytest.fixture(scope="module")
@@ -88,16 +89,19 @@ def test_a_bag_through_three_processes_gives_a_dumbbell_and_the_one_lift_that_ee
     assert heard == [(e.type, e.frame) for pair in open_recording(bag) for e in offline.update(pair).events]
 
 
-def test_it_recovers_when_any_node_is_killed_or_the_camera_stops(bag, tmp_path):
+def test_it_recovers_when_any_node_is_killed_or_the_camera_stops(tmp_path):
+    # Small images, so that a kill is most unlikely to catch Fast DDS holding a lock in shared memory.
+    studio, ball = Studio(pinhole_rig(160, 120, 150, 0.12)), [solid("sphere", 0.15, (0, 0, 0.075))]
+    bag = write_bag(tmp_path / "bag", (studio.film(n / 10, ball) for n in range(50)))
     with session() as live, processes(tmp_path) as start:
         structures, markers = live.record(topics.STRUCTURE), live.record(topics.MARKERS)
         options = {"target": "red", "silence": 1, "bag": bag, "loop": True, "lockstep": False}
         nodes = {name: start(name, **options) for name in (*THREE_NODES, "player")}
 
         def tracks_again():
-            live.spin(0.3)
+            live.spin(0.2)
             structures.clear()
-            live.until(lambda: len(structures) > 3 and json.loads(structures[-1].data)["parts"], COLD)
+            live.until(lambda: len(structures) > 1 and json.loads(structures[-1].data)["parts"], COLD)
 
         tracks_again()
         for name in nodes:

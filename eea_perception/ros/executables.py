@@ -48,7 +48,7 @@ def pipeline() -> None:
         from .stereo_subscriber import StereoSubscriber
 
         stereo, inference = StereoSubscriber(in_memory=True), MotionInferenceNode(in_memory=True)
-        return [stereo, ModelerNode(stereo.feed, inference.infer), inference]
+        return [stereo, ModelerNode(stereo, inference.infer), inference]
 
     run(nodes)
 

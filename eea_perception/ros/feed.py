@@ -74,7 +74,7 @@ class CameraFeed:
             for eye, topic in enumerate(() if calibrations else infos)
         ]
         self._transforms = [
-            background(tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=100, latched=tf.latched)
+            background(tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=500, latched=tf.latched)
             for tf in ((TF_STATIC, TF) if with_tf else ())
         ]
         self._images = [self._listen(topic, settings.reliability) for topic in images]
@@ -95,7 +95,7 @@ class CameraFeed:
             listener.follow_publishers()
         self.work()
         stereo = self._eyes == 2 or self._settings.side_by_side  # one camera can go without a calibration
-        self._watch.check(self._streams, self._infos if stereo else [], self._pairer)
+        self._watch.check(self._streams, self._eyes, self._infos if stereo else [], self._pairer)
 
     def work(self) -> None:
         """Take in all that has come, so that it is known which frame is the newest."""

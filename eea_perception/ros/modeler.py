@@ -22,15 +22,16 @@ from .conversions import image_message, nanoseconds_of
 from .feed import CameraFeed, Frame
 from .names import as_republished, mask_topics_of
 from .node import EeaNode
+from .stereo_subscriber import StereoSubscriber
 
 MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
 
 
 class ModelerNode(EeaNode):
-    """In `pipeline` it is given the stereo subscriber's feed, and whom to hand its observations."""
+    """In `pipeline` it is given the stereo subscriber, and whom to hand its observations."""
 
     def __init__(
-        self, feed: CameraFeed | None = None, hand_on: Callable[[Observation], None] = lambda _: None
+        self, stereo: StereoSubscriber | None = None, hand_on: Callable[[Observation], None] = lambda _: None
     ) -> None:
         super().__init__("modeler", changeable=["target"])
         self._modeler = Modeler(self.settings)
@@ -39,11 +40,12 @@ class ModelerNode(EeaNode):
         self._drawn = -math.inf
         self._topics = ModelTopics(self)
         self.advertise((*ModelTopics.TOPICS, OVERLAY, MODEL_IMAGE))
-        self._has_own_feed = feed is None
-        self._feed = feed or CameraFeed(
-            self, as_republished(self.settings, self.resolve_topic_name("stereo"))
-        )
-        self._feed.deliver = self._model
+        self._has_own_feed = stereo is None
+        if stereo:
+            self._feed, stereo.hand_on = stereo.feed, self._model
+        else:
+            self._feed = CameraFeed(self, as_republished(self.settings, self.resolve_topic_name("stereo")))
+            self._feed.deliver = self._model
         self._feed.use_masks(mask_topics_of(self.settings.target))
         self.create_service(Trigger, "reset", self._reset)
         self.add_on_set_parameters_callback(self._retarget)

@@ -90,7 +90,7 @@ class Player(EeaNode):
 
     def _await_answer(self, stamp: float) -> Iterator[float]:
         """A busy modeler reports nothing, so one that reports again and again has dropped the frame."""
-        reports = self._reports["modeler"]
+        reports, start = self._reports["modeler"], time.monotonic()
         while self._modelled is None or abs(self._modelled - stamp) > 1e-6:
             if self._reports["modeler"] >= reports + 3:
                 self.health.counts["unanswered"] += 1
@@ -98,6 +98,8 @@ class Player(EeaNode):
                     "The modeler leaves frames unanswered: see what it and the stereo subscriber say"
                 )
                 return
+            if time.monotonic() > start + self.settings.silence:
+                self.health.warn("Waiting for the modeler, which is busy or has stopped")
             yield TICK
 
     def _await_nodes(self) -> Iterator[float]:

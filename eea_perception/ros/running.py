@@ -77,7 +77,7 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], signals: list[int]) -> No
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise InputError(f"ROS refused the arguments: {' '.join(str(error).split())}") from error
+        raise InputError(f"ROS cannot start: {' '.join(str(error).split())}") from error
     executor = SingleThreadedExecutor()
     try:
         nodes = make_nodes()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from std_msgs.msg import Header
@@ -12,20 +13,24 @@ from .node import EeaNode
 
 
 class StereoSubscriber(EeaNode):
-    """With `in_memory`, the modeler of this process takes over `feed.deliver`, and nothing is sent."""
+    """With `in_memory`, the modeler of this process takes over `hand_on`, and nothing is sent."""
 
     def __init__(self, in_memory: bool = False) -> None:
         super().__init__("stereo_subscriber")
         # Between processes TF is the modeler's business, and frames stay in the camera's own frame.
         settings = self.settings if in_memory else replace(self.settings, fixed_frame="")
         self.feed = CameraFeed(self, settings, with_tf=in_memory)
+        self.feed.deliver = self._deliver
+        self.hand_on: Callable[[Frame], None] = self._publish
         if not in_memory:
             self._camera = CameraPublisher(self, "stereo")
-            self.feed.deliver = self._publish
 
     def tick(self) -> None:
         self.feed.tick()
 
+    def _deliver(self, frame: Frame) -> None:
+        self.health.finished(frame.arrival)
+        self.hand_on(frame)
+
     def _publish(self, frame: Frame) -> None:
         self._camera.publish(frame.pair, Header(stamp=frame.header.stamp, frame_id=frame.pair.frame_id))
-        self.health.finished(frame.arrival)

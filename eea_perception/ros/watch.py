@@ -25,7 +25,10 @@ class Watch:
     def paired(self) -> None:
         self._pairs += 1
 
-    def check(self, streams: Sequence[Listener], infos: Sequence[Listener], pairer: Pairer[Any]) -> None:
+    def check(
+        self, streams: Sequence[Listener], eyes: int, infos: Sequence[Listener], pairer: Pairer[Any]
+    ) -> None:
+        """`streams` are the images of each of the `eyes`, and then any masks."""
         health, seconds, now = self._node.health, self._node.settings.silence, time.monotonic()
         everyone = (*streams, *infos)
         for listener in everyone:
@@ -40,14 +43,15 @@ class Watch:
                 f"Nothing on {topics} for {seconds:g} s: {silent[0].why_silent()}. Received: {counts}"
             )
         if now > self._since + seconds:
-            self._unpaired = self._why_unpaired(streams, pairer)
+            self._unpaired = self._why_unpaired(streams, eyes, pairer)
             self._since, self._pairs, self._before = now, 0, {stream: stream.count for stream in streams}
         if self._unpaired and not silent:
             health.warn(self._unpaired)
 
-    def _why_unpaired(self, streams: Sequence[Listener], pairer: Pairer[Any]) -> str:
+    def _why_unpaired(self, streams: Sequence[Listener], eyes: int, pairer: Pairer[Any]) -> str:
         counts = [stream.count - self._before.get(stream, 0) for stream in streams]
-        if min(counts) < 5 or self._pairs >= (1 - NOTABLE_LOSS) * max(counts) - 2:
+        possible = min([max(counts[:eyes]), *counts[eyes:]])  # a segmenter may well be slower than the camera
+        if min(counts) < 5 or self._pairs >= (1 - NOTABLE_LOSS) * possible - 2:
             return ""
         for number, stream in enumerate(streams[1:], 1):
             skew = pairer.skew(number)
@@ -61,6 +65,6 @@ class Watch:
             f"{count} on {stream.topic}" for count, stream in zip(counts, streams, strict=True)
         )
         return (
-            f"Only {self._pairs} frames could be paired from {received}: images are lost, or not taken "
-            "together. Give the camera driver reliable QoS or the Fast DDS profile, or use compressed images"
+            f"Only {self._pairs} frames could be paired from {received}: images are lost, or their stamps "
+            "repeat or differ. Against loss, give the driver reliable QoS or the Fast DDS profile"
         )
