@@ -1,7 +1,9 @@
 """The files that ship in config/ and rviz/."""
 
 import os
+import random
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import pytest
 import yaml
@@ -10,7 +12,7 @@ from eea_perception.camera.topics import partner_of
 from eea_perception.messages import topics
 from eea_perception.parameters import Parameters
 from eea_perception.parameters.loading import load_parameters
-from eea_perception.ros.environment import shared_file, use_dds_profile
+from eea_perception.ros.environment import dds_profile, dds_profile_in_force, shared_file
 from eea_perception.ros.parameter_file import parameter_file
 
 PARAMETER_FILES = sorted(shared_file("config").glob("*.yaml"))
@@ -57,11 +59,21 @@ def test_rviz_shows_every_drawn_topic_in_a_frame_that_is_always_there():
     [
         ({}, "fastdds.xml"),
         ({"ROS_LOCALHOST_ONLY": "1"}, "fastdds_local.xml"),
-        ({"FASTRTPS_DEFAULT_PROFILES_FILE": "mine.xml"}, "mine.xml"),
-        ({"FASTDDS_DEFAULT_PROFILES_FILE": "mine.xml"}, ""),
+        ({"FASTRTPS_DEFAULT_PROFILES_FILE": "mine.xml"}, None),
+        ({"FASTDDS_DEFAULT_PROFILES_FILE": "mine.xml"}, None),
     ],
 )
 def test_the_dds_profile_never_replaces_the_user_s(monkeypatch, given, used):
     monkeypatch.setattr(os, "environ", dict(given))
-    use_dds_profile()
-    assert os.environ.get("FASTRTPS_DEFAULT_PROFILES_FILE", "").rpartition("/")[2] == used
+    assert dds_profile() == (used and shared_file(f"config/{used}"))
+
+
+def test_a_restarted_node_seldom_gets_the_ports_of_the_last(monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    random.seed(0)
+    participants = set()
+    for _ in range(20):
+        with dds_profile_in_force():
+            profile = ElementTree.parse(os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"])
+        participants.add(int(profile.findtext(".//{*}rtps/{*}participantID")))
+    assert len(participants) > 9 and max(participants) < 32

@@ -134,7 +134,8 @@ def test_loss_on_one_side_is_survived_and_reported():
             driver.send(replace(pair, images=pair.images[: 1 + (random.random() > 0.3)]))
 
         live.warning("images are lost", meanwhile=lossy)
-        assert len(pairs) > 5 and all(left == right for left, right in numbers(pairs))
+        live.until(lambda: len(pairs) > 20, meanwhile=lossy)
+        assert all(left == right for left, right in numbers(pairs))
 
 
 def test_skew_within_the_tolerance_pairs_and_beyond_it_is_measured():

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import os
+import random
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 THREE_NODES = ("stereo_subscriber", "modeler", "motion_inference")
 BAD_INPUT = 2  # the exit status of a node whose parameters or input cannot be used
+_PARTICIPANTS = range(4, 28)  # discovery on one host asks the first 32
 _PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
@@ -18,13 +23,34 @@ def shared_file(name: str) -> Path:
     return next(folder / name for folder in folders if (folder / name).exists())
 
 
-def use_dds_profile() -> None:
-    """Give Fast DDS room for large images, unless the user has a profile."""
-    if any(map(os.environ.get, _PROFILE_VARIABLES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
-        return
+def dds_profile() -> Path | None:
+    """The one of ours that gives Fast DDS room for large images; None if the user has their own."""
+    if given := next(filter(None, map(os.environ.get, _PROFILE_VARIABLES)), ""):
+        return Path(given) if Path(given).resolve().parent == shared_file("config") else None
+    if Path("DEFAULT_FASTRTPS_PROFILES.xml").exists():
+        return None
     # Humble keeps to this host by adding a transport, and one of ours with no such limit would undo that.
     local = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
-    os.environ[_PROFILE_VARIABLES[0]] = str(shared_file(f"config/fastdds{'_local' * local}.xml"))
+    return shared_file(f"config/fastdds{'_local' * local}.xml")
+
+
+@contextmanager
+def dds_profile_in_force() -> Iterator[None]:
+    """For as long as it takes to make the nodes, with a participant id, and so ports, chosen at random.
+
+    Fast DDS would give a restarted process the ports of the one that was killed. Senders may go on writing to
+    the dead one's shared memory under those numbers, and the new one then never hears them.
+    """
+    if (profile := dds_profile()) is None:
+        yield
+        return
+    participant = f"<rtps><participantID>{random.choice(_PARTICIPANTS)}</participantID>"
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder) / profile.name
+        copy.write_text(profile.read_text().replace("<rtps>", participant))
+        os.environ[_PROFILE_VARIABLES[0]] = str(copy)
+        yield
+    os.environ[_PROFILE_VARIABLES[0]] = str(profile)
 
 
 def local_environment() -> dict[str, str]:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from ..errors import InputError
-from .environment import BAD_INPUT, use_dds_profile
+from .environment import BAD_INPUT, dds_profile_in_force
 
 if TYPE_CHECKING:
     from .node import EeaNode
@@ -41,7 +41,6 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
         signal.signal(number, lambda received, _: signals.append(received))
     if missing := missing_package():
         sys.exit(f"{missing} cannot be imported: source ROS 2 first, or use `eea track`, which needs no ROS")
-    use_dds_profile()
     outcome: Future[None] = Future()
 
     def work() -> None:
@@ -80,7 +79,8 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], signals: list[int]) -> No
         raise InputError(f"ROS cannot start: {' '.join(str(error).split())}") from error
     executor = SingleThreadedExecutor()
     try:
-        nodes = make_nodes()
+        with dds_profile_in_force():
+            nodes = make_nodes()
         for node in nodes:
             executor.add_node(node)
         for seconds in nodes[0].script():
