@@ -56,7 +56,7 @@ def acquire(
             return None
         track = workshop.start_track(frame, target, draft)
         if specimen.least_noise > MOST_NOISE:  # it is known by a rough mask alone, which shows no more later
-            track.mend_after = math.inf
+            track.mend_after, track.least_noise = math.inf, specimen.least_noise
     return track
 
 
@@ -101,4 +101,4 @@ def first_fix(track: Track, frame: Frame) -> None:
     fix.expected, fix.pose = float(tally[:, EXPECTED].sum()), follower.last
     track.spacing = follower.perimeter() / max(fix.expected, 1)
     follower.accept(fix)
-    track.modelled_share = 1.0 if track.name else follower.look(follower.last, 3.0).visible
+    track.modelled_share = 1.0 if track.name else follower.look(follower.last, follower.narrow).visible

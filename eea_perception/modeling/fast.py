@@ -93,7 +93,7 @@ class FastMethod:
             self._mend(track, frame)
         elif not in_doubt and track.mend_after < math.inf and not track.name and shows_new_side(track, fix):
             refine(follower, self.workshop)
-            self.roster.follower(track, frame).look_again(3.0)
+            self.roster.follower(track, frame).look_again(follower.narrow)
 
     def _look_out(self, frame: Frame) -> None:
         for sighting in self.finder.look(frame.pair, frame.setting, lambda: self.roster.outlines(frame)):

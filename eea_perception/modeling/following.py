@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from ..evolution.algebra import twisted
-from ..evolution.parsimony import LEAST_NOISE, MOST_NOISE
+from ..evolution.parsimony import MOST_NOISE
 from ..rendering.genes import moved
 from ..rendering.outline import stations
 from ..scene.geometry import Array, make_pose, rotation_vector
@@ -16,7 +16,6 @@ from .frame import Frame
 from .locating import GOLDEN, ROOM, TALLY, Fix, empty_evidence, fix_from, read_outline
 from .track import Track
 
-_NARROW = 3.0  # pixels
 _CLEARLY = 0.15  # of a fix's merit
 _GONE_AFTER, _HIDDEN_AT_MOST = 0.3, 10.0  # seconds
 
@@ -29,25 +28,22 @@ class Follower:
         self.last = frame.rig_from_fixed @ track.pose
         self.pixel = math.hypot(*self.last[:3, 3].tolist()) / frame.cameras[0].focal  # metres
         self.radius = track.hints.radius / self.pixel
+        self.narrow = 2.5 + 2 * track.noise  # the least reach of a probe, in pixels
         self._visible = track.fix.visible if track.fix and track.presence == "seen" else 1.0
 
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
         track, frame = self.track, self.frame
         expected = frame.rig_from_fixed @ twisted(track.pose, track.velocity * frame.interval)
-        fix = self.close_in(expected, _NARROW + min(2 * track.surprise, 9))
+        fix = self.close_in(expected, self.narrow + min(2 * track.surprise, 9))
         hoped = (track.fix.merit if track.fix and track.presence == "seen" else 0.0) - _CLEARLY
         for start in (expected, self.last):
             if fix.merit < hoped:
                 fix = self._or_wider(fix, start)
-        if (
-            fix.visible < 0.6
-            and frame.number % 3 == 0
-            and not frame.setting.metric
-            and self._has_come_nearer()
-        ):
-            # To one camera, a model that has crept too near looks like a thing that is partly hidden.
-            fix = self._or_wider(fix, make_pose(0.15 * fix.pose[:3, 3]) @ fix.pose)
+        if fix.is_convincing and fix.visible < 0.6 and frame.number % 4 == 0:
+            # A model that has crept too near looks like a thing that is partly hidden.
+            away = 0.1 * self._has_come_nearer()
+            fix = self._or_wider(fix, make_pose(away * fix.pose[:3, 3]) @ fix.pose)
         if not fix.is_convincing:
             self._miss()
             return None
@@ -66,9 +62,9 @@ class Follower:
             fix = self.look(start, reach)
             x, y, _, *turn = fix.twist.tolist()
             shift = math.hypot(x, y) / self.pixel + 0.3 * math.hypot(*turn) * self.radius
-            if shift < 1.5 and reach < 3 * _NARROW:
+            if shift < 1.5 and reach < 3 * self.narrow:
                 break
-            start, reach = fix.pose, max(min(reach / 2, shift), _NARROW)
+            start, reach = fix.pose, max(min(reach / 2, shift), self.narrow)
         return fix
 
     def look(self, start: Array, reach: float, spacing: float | None = None) -> Fix:
@@ -113,7 +109,7 @@ class Follower:
             self._note_speed(pose, fix)
         track.pose, track.fix, track.presence = pose, fix, "seen"
         track.seen_at, track.bare_since = frame.stamp, math.inf
-        track.noise += 0.1 * (min(max(1.2 * fix.scatter, LEAST_NOISE), MOST_NOISE) - track.noise)
+        track.noise += 0.1 * (max(min(1.2 * fix.scatter, MOST_NOISE), track.least_noise) - track.noise)
         wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 250) * len(frame.cameras)
         track.spacing = min(max(track.spacing * max(fix.expected, 1) / wanted, 1.5), self.radius + 1.5)
         if track.backdrop is None or ((frame.number + track.id) % 8 == 0 and fix.visible > 0.75):

@@ -48,7 +48,7 @@ def refine(follower: Follower, workshop: Workshop, afresh: bool = False) -> None
     """
     track, frame = follower.track, follower.frame
     pose = frame.rig_from_fixed @ track.pose
-    read = follower.look(pose, 3.0 + 2 * track.noise, track.spacing / 2).evidence
+    read = follower.look(pose, follower.narrow + 0.5, track.spacing / 2).evidence
     earlier = [] if afresh else track.views
     views = [*(view.bundles for view in earlier), [read.bundle(0, eye) for eye in range(len(frame.eyes))]]
     poses, evidence = np.array([*(view.pose for view in earlier), pose]), evidence_of(views, frame.eyes)

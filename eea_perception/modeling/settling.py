@@ -36,7 +36,7 @@ def settle(tracks: Sequence[Track], frame: Frame, workshop: Workshop, fewest: in
             solids = [moved(other.genes, other.pose) for other in others]
             under = top_beneath(moved(track.genes, track.pose), solids, up, follower.pixel / 2)
             track.hints = hints_for(frame, track.pose, track.hints.radius, under or support)
-            if follower.look(follower.last, 3.0).visible > 0.5:
+            if follower.look(follower.last, follower.narrow).visible > 0.5:
                 refine(follower, workshop, afresh=True)
     return support
 

@@ -14,6 +14,7 @@ from ..compiled import kernel, plain
 from ..evolution.algebra import carried, eliminate, product, transposed, twist_to_step
 from ..evolution.hints import Hints
 from ..evolution.mutation import NO_PARTS
+from ..evolution.parsimony import LEAST_NOISE
 from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
 from ..scene.geometry import Array
 from ..scene.observation import Group, Presence, TrackedPart
@@ -82,6 +83,7 @@ class Track:
     velocity: Array = field(default_factory=lambda: np.zeros(6))  # a twist a second, in the fixed frame
     surprise: float = 0.0  # by how many pixels the last prediction was off
     last_turn: float = 0.0  # radians in the last frame
+    least_noise: float = LEAST_NOISE
     spacing: float = 6.0  # of stations, in pixels
     fix: Fix | None = None  # the last good one
     presence: Presence = "seen"
