@@ -19,7 +19,8 @@ from .target import BY_LEVEL, Target
 
 SIDE, MARGIN = 100, 24  # of the thing in its pattern, and round it
 MOST_CORNERS, LEAST_CORNERS, LEAST_HELD = 60, 24, 9
-LEAST_CORNER = 0.002  # OpenCV's least eigenvalue: print has more, noise and shading less
+LEAST_CORNER = 0.0005  # OpenCV's least eigenvalue: print has more, noise and shading less
+BEND = 15.0  # pixels of the pattern over which corners move alike
 ALIKE = 0.75  # correlation of a corner's patch with its first look
 _PATCH = (np.indices((9, 9)).reshape(2, -1).T - 4).astype(np.float32)
 _ENOUGH = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
@@ -34,16 +35,22 @@ class Pattern:
         self._size = round(width / scale) + 2 * MARGIN, round(height / scale) + 2 * MARGIN
         self._place = np.array([[scale, 0, x - MARGIN * scale], [0, scale, y - MARGIN * scale], [0, 0, 1]])
         self._step = np.zeros(2)  # raw pixels a frame
-        self._outlines = [_carried(np.linalg.inv(self._place), outline) for outline in outlines_of(mask)]
+        self._outlines = [
+            _carried(np.linalg.inv(self._place), cv2.approxPolyDP(outline, 0.7, True))
+            for outline in outlines_of(mask)
+        ]
         self._first = self._warped(image, self._place)
         inside = painted(self._first.shape, self._outlines)
-        strong = shrunk(inside, 5) & (cv2.cornerMinEigenVal(self._first, 5) > LEAST_CORNER)
+        # By ratios of brightness, a face in shade has as good corners as one in the light.
+        evened = np.log(self._first + np.float32(25)) / 2
+        strong = shrunk(inside, 5) & (cv2.cornerMinEigenVal(evened, 5) > LEAST_CORNER)
         corners = cv2.goodFeaturesToTrack(
-            self._first, MOST_CORNERS, 0.01, 6, mask=strong.view(np.uint8), blockSize=5
+            evened, MOST_CORNERS, 0.003, 8, mask=strong.view(np.uint8), blockSize=5
         )
         self._corners = np.zeros((0, 2), np.float32) if corners is None else corners[:, 0]
         spread = painted(inside.shape, [cv2.convexHull(self._corners)] if corners is not None else [])
         self.is_rich = len(self._corners) >= LEAST_CORNERS and share_in(inside, spread) > 0.45
+        self._held = self._corners, np.zeros_like(self._corners)  # the corners last found, and their shifts
         self.pixels = 0
         self._missed = 0  # frames
 
@@ -60,7 +67,9 @@ class Pattern:
         middle = np.array(self._size) / 2
         self._step = (_carried(found, middle) - _carried(self._place, middle))[0] * (not self._missed)
         self._place, self._missed = found, 0
-        outlines = [np.rint(16 * _carried(found, outline)).astype(np.int32) for outline in self._outlines]
+        outlines = [
+            np.rint(16 * _carried(found, self._bent(outline))).astype(np.int32) for outline in self._outlines
+        ]
         return cv2.fillPoly(mask, outlines, (255,), cv2.LINE_AA, 4)
 
     def _warped(self, image: Array, place: Array, size: Sequence[int] | None = None) -> Array:
@@ -107,7 +116,22 @@ class Pattern:
             step, held = cv2.estimateAffinePartial2D(self._corners[alike], moved[alike], maxIters=50)
         if step is None or held.sum() < LEAST_HELD:
             return None
-        return np.vstack([step, (0, 0, 1)])[:3]
+        step = np.vstack([step, (0, 0, 1)])[:3]
+        self._held = self._corners[alike], _carried(cv2.invert(step)[1], moved[alike]) - self._corners[alike]
+        return step
+
+    def _bent(self, outline: Array) -> Array:
+        """The homography holds for one face. Elsewhere the outline goes with the corners nearest it."""
+        corners, shifts = self._held
+        apart = corners - outline[:, None]
+        weights = (1 + np.square(apart).sum(axis=2) / BEND**2) ** -2 * (
+            np.abs(shifts).max(axis=1) < MARGIN / 2
+        )
+        terms = np.concatenate([np.ones_like(weights)[..., None], apart / BEND], axis=2)
+        weighted = (terms * weights[..., None]).transpose(0, 2, 1)
+        return (
+            outline + np.linalg.solve(weighted @ terms + np.diag((0.01, 0.1, 0.1)), weighted @ shifts)[:, 0]
+        )
 
     def _searched(self, image: Array) -> Array:
         """The place moved to where a wide, coarse view is most like the pattern."""
