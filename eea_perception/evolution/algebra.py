@@ -1,11 +1,14 @@
-"""Small linear algebra and rigid motion for kernels, where a call to LAPACK would cost more than the work."""
+"""Small linear algebra and rigid motion, for kernels and for the path that every frame takes.
+
+There, a call to NumPy or LAPACK costs more than the work.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..compiled import kernel
-from ..rendering.genes import AXES, CENTRE, cross, plus, triple, turned
+from ..rendering.genes import AXES, CENTRE, Triple, cross, plus, triple, turned
 from ..scene.geometry import Array
 
 
@@ -77,3 +80,14 @@ def twisted(pose: Array, twist: Array) -> Array:
         )
         result[n, 3] += twist[n]
     return result
+
+
+@kernel
+def twist_between(start: Array, end: Array) -> tuple[Triple, Triple]:
+    """The shift and the turn that `twisted` would take, for turns well under a right angle."""
+    turn = (0.0, 0.0, 0.0)
+    for n in range(3):
+        turn = plus(
+            turn, 0.5, cross((start[0, n], start[1, n], start[2, n]), (end[0, n], end[1, n], end[2, n]))
+        )
+    return (end[0, 3] - start[0, 3], end[1, 3] - start[1, 3], end[2, 3] - start[2, 3]), turn

@@ -22,7 +22,7 @@ _CLEAR = 0.8  # the least sum of odds, each from -1 to 1, that shows a side to b
 def readable(image: Array) -> Array:
     """In the one array type that the kernels are compiled for."""
     view = np.ascontiguousarray(image).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -62,7 +62,7 @@ class FastMethod:
         self.roster.end_frame(frame.stamp)
         self.frames += 1
         shown = [track for track in self.roster.tracks if track.announced or track.presence == "seen"]
-        groups = tuple(track.observe(pair.pose, pair.stamp) for track in shown)
+        groups = tuple(track.observe(frame.fixed_from_rig, pair.stamp) for track in shown)
         return groups, min(frame.pixels, frame.area), self.light
 
     def insight(self) -> Insight:

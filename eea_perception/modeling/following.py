@@ -6,15 +6,15 @@ import math
 
 import numpy as np
 
-from ..evolution.algebra import twisted
+from ..evolution.algebra import product, twist_between, twisted
 from ..evolution.parsimony import MOST_NOISE
 from ..rendering.genes import moved
 from ..rendering.outline import stations
-from ..scene.geometry import Array, make_pose, rotation_vector
+from ..scene.geometry import Array, make_pose
 from .backdrop import is_bare, learn_colours
 from .frame import Frame
 from .locating import GOLDEN, ROOM, TALLY, Fix, empty_evidence, fix_from, read_outline
-from .track import Track
+from .track import STILL, Track
 
 _CLEARLY = 0.15  # of a fix's merit
 _GONE_AFTER, _HIDDEN_AT_MOST = 0.3, 10.0  # seconds
@@ -25,7 +25,7 @@ class Follower:
 
     def __init__(self, track: Track, frame: Frame, neighbours: Array) -> None:
         self.track, self.frame, self.neighbours = track, frame, neighbours
-        self.last = frame.rig_from_fixed @ track.pose
+        self.last = product(frame.rig_from_fixed, track.pose)
         self.pixel = math.hypot(*self.last[:3, 3].tolist()) / frame.cameras[0].focal  # metres
         self.radius = track.hints.radius / self.pixel
         self.narrow = 2.5 + 2 * track.noise  # the least reach of a probe, in pixels
@@ -34,7 +34,8 @@ class Follower:
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
         track, frame = self.track, self.frame
-        expected = frame.rig_from_fixed @ twisted(track.pose, track.velocity * frame.interval)
+        step = np.array([speed * frame.interval for speed in track.velocity])
+        expected = product(frame.rig_from_fixed, twisted(track.pose, step))
         fix = self.close_in(expected, self.narrow + min(2 * track.surprise, 9))
         hoped = (track.fix.merit if track.fix and track.presence == "seen" else 0.0) - _CLEARLY
         for start in (expected, self.last):
@@ -101,16 +102,16 @@ class Follower:
     def accept(self, fix: Fix, expected: Array | None = None) -> None:
         """Without an expectation it was found anew, and nothing is known of its speed."""
         track, frame = self.track, self.frame
-        pose, camera = frame.pair.pose @ fix.pose, frame.cameras[0]
+        pose, camera = product(frame.fixed_from_rig, fix.pose), frame.cameras[0]
         if expected is None or track.presence != "seen" or not frame.interval:
-            track.velocity, track.surprise = np.zeros(6), 3.0
+            track.velocity, track.surprise = STILL, 3.0
         else:
             track.surprise = math.dist(fix.pose[:2, 3].tolist(), expected[:2, 3].tolist()) / self.pixel
             self._note_speed(pose, fix)
         track.pose, track.fix, track.presence = pose, fix, "seen"
         track.seen_at, track.bare_since = frame.stamp, math.inf
         track.noise += 0.1 * (max(min(1.2 * fix.scatter, MOST_NOISE), track.least_noise) - track.noise)
-        wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 250) * len(frame.cameras)
+        wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 280) * len(frame.cameras)
         track.spacing = min(max(track.spacing * max(fix.expected, 1) / wanted, 1.5), self.radius + 1.5)
         if track.backdrop is None or ((frame.number + track.id) % 8 == 0 and fix.visible > 0.75):
             learn_colours(track, frame)
@@ -125,7 +126,7 @@ class Follower:
     def _miss(self) -> None:
         """Hidden while something else shows in its place; lost once the backdrop does, or after long."""
         track, stamp = self.track, self.frame.stamp
-        track.velocity, track.last_turn = np.zeros(6), 0.0
+        track.velocity, track.last_turn = STILL, 0.0
         track.bare_since = min(track.bare_since, stamp) if is_bare(track, self.frame) else math.inf
         gone = stamp - track.bare_since >= _GONE_AFTER or stamp - track.seen_at > _HIDDEN_AT_MOST
         track.presence = "lost" if gone else "hidden"
@@ -133,14 +134,13 @@ class Follower:
     def _note_speed(self, pose: Array, fix: Fix) -> None:
         """Small steps are mostly noise, and what the edges hardly show must not carry on by itself."""
         track, frame = self.track, self.frame
-        shift = pose[:3, 3] - track.pose[:3, 3]
+        steps, turns = twist_between(track.pose, pose)
         if not frame.setting.metric:
             sight = pose[:3, 3] - frame.eye
-            shift -= 0.7 * (shift @ sight) / (sight @ sight) * sight
-        steps, turns = shift.tolist(), rotation_vector(pose[:3, :3] @ track.pose[:3, :3].T).tolist()
+            steps = tuple((steps - 0.7 * (steps @ sight) / (sight @ sight) * sight).tolist())
         angle = math.hypot(*turns)
         length, swing = (math.hypot(*steps) / self.pixel) ** 2, (angle * self.radius) ** 2
         speed = length / (length + 1) * min(3 * fix.visible, 1) / frame.interval
         spin = 0.6 * swing / (swing + 4) / frame.interval
-        track.velocity = np.array([speed * step for step in steps] + [spin * turn for turn in turns])
+        track.velocity = [speed * step for step in steps] + [spin * turn for turn in turns]
         track.last_turn = min(angle * swing / (swing + 4), 0.1) * fix.visible

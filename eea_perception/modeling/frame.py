@@ -19,12 +19,19 @@ def _eyes_of(rig: Rig) -> Array:
     return np.array([eye_of(camera) for camera in rig.cameras])
 
 
+@lru_cache(maxsize=1)
+def _inverse_of(pose: bytes) -> Array:
+    """Most cameras stand still."""
+    return inverse(np.frombuffer(pose).reshape(4, 4))
+
+
 class Frame:
     def __init__(self, pair: StereoPair, setting: Setting, number: int, interval: float) -> None:
         self.pair, self.setting, self.number, self.interval = pair, setting, number, interval
         self.stamp = pair.stamp
         self.cameras, self.eyes, self.baseline = pair.rig.cameras, _eyes_of(pair.rig), pair.rig.baseline
-        self.rig_from_fixed = inverse(pair.pose)
+        self.fixed_from_rig = np.array(pair.pose, float, order="C")
+        self.rig_from_fixed = _inverse_of(self.fixed_from_rig.tobytes())
         self.eye: list[float] = pair.pose[:3, 3].tolist()  # in the fixed frame
         self.pixels = 0  # read so far
         self._views: dict[Target, list[tuple[Array, Array]]] = {}

@@ -19,7 +19,7 @@ from .following import Follower
 from .frame import Frame
 from .locating import Fix
 from .search import patches_in, uncovered_cells
-from .track import Track, View, placed_together
+from .track import Track, View, placed_together, sight_of
 from .workshop import Draft, Workshop, hints_for
 
 _NEW_ANGLE, _NEW_RANGE = 0.12, 0.2  # radians; a share of the range
@@ -30,7 +30,7 @@ def shows_new_side(track: Track, fix: Fix) -> bool:
     """Whether it is seen well, from where no stored view saw it."""
     if fix.visible < 0.6 or (len(track.genes) == 1 and track.genes[0, SHAPE] == SPHERE):
         return False
-    x, y, z = (fix.pose[:3, 3] @ fix.pose[:3, :3]).tolist()
+    x, y, z = sight_of(fix.pose)
     reach = math.hypot(x, y, z)
     for view in track.views:
         a, b, c = view.sight

@@ -22,6 +22,7 @@ from ..scene.parts import Colour, Part
 from ..targets.target import Target
 from .locating import AGREE, EXPECTED, Fix
 
+STILL = (0.0,) * 6
 # Neighbouring edges err together (shading, compression), so many count for fewer than they are.
 _CORRELATION = 2.0
 _UNSEEN_TURN = 1.0  # radians
@@ -50,8 +51,13 @@ class View:
 
     @cached_property
     def sight(self) -> list[float]:
-        """From the rig to the thing, in the thing's frame."""
-        return (self.pose[:3, 3] @ self.pose[:3, :3]).tolist()
+        return sight_of(self.pose)
+
+
+def sight_of(pose: Array) -> list[float]:
+    """From the rig to the thing, in the thing's frame."""
+    *axes, (x, y, z, _) = pose.T.tolist()
+    return [a * x + b * y + c * z for a, b, c, _ in axes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +86,7 @@ class Track:
     anchor: Array = field(
         default_factory=lambda: np.eye(4)
     )  # the thing's frame from the one that is reported
-    velocity: Array = field(default_factory=lambda: np.zeros(6))  # a twist a second, in the fixed frame
+    velocity: Sequence[float] = STILL  # a twist a second, in the fixed frame
     surprise: float = 0.0  # by how many pixels the last prediction was off
     last_turn: float = 0.0  # radians in the last frame
     least_noise: float = LEAST_NOISE
@@ -104,7 +110,7 @@ class Track:
         return self.build.genes
 
     def placed(self, rig_from_fixed: Array) -> Array:
-        return moved(self.genes, rig_from_fixed @ self.pose)
+        return moved(self.genes, product(rig_from_fixed, self.pose))
 
     def bearing_from(self, eye: list[float]) -> Bearing:
         offset = [a - b for a, b in zip(self.pose[:3, 3].tolist(), eye, strict=True)]
@@ -158,13 +164,14 @@ class Track:
         )
         visible = min(fix.visible, 1.0) if seen else 0.0
         return Group(
-            self.id, self.target.spec, parts, self.pose @ self.anchor, covariance, self.presence,
+            self.id, self.target.spec, parts, product(self.pose, self.anchor), covariance, self.presence,
             visible, build.fit, self.revision, self.split_from, self.name,
         )  # fmt: skip
 
 
 def placed_together(tracks: Sequence[Track], rig_from_fixed: Array) -> Array:
-    return np.concatenate([track.placed(rig_from_fixed) for track in tracks]) if tracks else NO_PARTS
+    placed = [track.placed(rig_from_fixed) for track in tracks] or [NO_PARTS]
+    return np.concatenate(placed) if len(placed) > 1 else placed[0]
 
 
 @kernel
