@@ -100,6 +100,14 @@ def test_a_thing_that_another_cuts_in_two_is_one_and_two_apart_are_two():
     assert len(look("scene", Studio().film(0, halves))) == 2
 
 
+@pytest.mark.parametrize("table", [True, False])
+def test_open_ground_and_shadows_hide_nothing(table):
+    for sighting in look("scene", Studio(table=table).film(0, [CAN, BRICK, *stack()[:1]])):
+        assert not any(
+            (mask & hidden).any() for mask, hidden in zip(sighting.masks, sighting.hidden, strict=False)
+        )
+
+
 def test_auto_does_not_repeat_what_another_target_names():
     pair = Studio().film(0, [CAN, BRICK, solid("sphere", 0.07, (0, 0, 0.035))])
     finder = Finder(["auto", "red", rectangle_round([CAN], pair)])

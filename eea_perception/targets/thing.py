@@ -67,7 +67,7 @@ class Thing:
         sighting = Sighting(Learnt(spec, self.tables), self.masks, error=error)
         if self.match:
             sighting = replace(
-                sighting, hidden=occluders(self.match, self.setting.up), points=self.match.surface
+                sighting, hidden=occluders(self.match, self.setting.up, self.masks), points=self.match.surface
             )
         if self._is_confusing and all(mask.any() for mask in self.masks):
             patterns = [Pattern(*view) for view in zip(self.pair.images, self.masks, strict=True)]
