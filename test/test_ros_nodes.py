@@ -19,9 +19,7 @@ from eea_perception.experiments.filming_scenes import BLUE, eased, moved, solid
 from eea_perception.messages import topics
 from eea_perception.ros import feed, health, node
 from eea_perception.ros.conversions import image_message, time_message
-from eea_perception.ros.modeler import ModelerNode
-from eea_perception.ros.motion_inference import MotionInferenceNode
-from eea_perception.ros.stereo_subscriber import StereoSubscriber
+from eea_perception.ros.pipeline import pipeline_nodes
 
 RED_BALL = solid("sphere", 0.08, (-0.08, 0, 0.04))
 BLUE_BALL = solid("sphere", 0.06, (0.1, 0, 0.03), colour=BLUE)
@@ -48,11 +46,8 @@ class Robot:
     """A pipeline with a camera, which sends each frame once the last has been answered."""
 
     def __init__(self, live):
-        stereo, inference = (
-            live.add(StereoSubscriber(in_memory=True)),
-            live.add(MotionInferenceNode(in_memory=True)),
-        )
-        live.add(ModelerNode(stereo, inference.infer))
+        for one in pipeline_nodes():
+            live.add(one)
         self.live, self.structures, self.events = (
             live,
             live.record(topics.STRUCTURE),

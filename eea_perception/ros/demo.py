@@ -24,9 +24,7 @@ def main(out: Path) -> None:
             f"There is no {missing} on this machine, so the demo is tracked offline, without the nodes.",
             flush=True,
         )
-        os.execv(
-            sys.executable, [sys.executable, "-m", "eea_perception", "demo", "-o", str(out), "--overwrite"]
-        )
+        os.execv(sys.executable, [sys.executable, "-m", "eea_perception", "demo", "-o", str(out)])
     os.environ.update(local_environment(), RCUTILS_CONSOLE_OUTPUT_FORMAT="  [{name}] {message}")
     print("Starting stereo_subscriber, modeler and motion_inference, with DDS kept on this host.", flush=True)
     processes: list[subprocess.Popen[bytes]] = []
