@@ -40,6 +40,11 @@ THINGS = {
         solid("cylinder", (0.07, 0.07, 0.1), (0, 0, 0.05)),
         solid("cylinder", (0.03, 0.03, 0.1), (0, 0, 0.1)),
     ],
+    "three balls on a rod, and a mast": [
+        *(solid("sphere", 0.05, (x, 0, 0.025)) for x in (-0.11, 0, 0.11)),
+        solid("cylinder", (0.018, 0.018, 0.22), (0, 0, 0.025), LYING),
+        solid("capsule", (0.025, 0.025, 0.12), (0, 0, 0.085)),
+    ],
     "lamp": [
         solid("box", (0.09, 0.09, 0.03), (0, 0, 0.015)),
         solid("cylinder", (0.02, 0.02, 0.13), (0, 0, 0.08)),

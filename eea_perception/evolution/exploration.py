@@ -14,7 +14,7 @@ from ..scene.geometry import Array
 # From the committee's genes, a camera, a count and a generator, to stations and how far to probe across them.
 Chooser = Callable[[Sequence[Array], Camera, int, np.random.Generator], tuple[Array, float]]
 
-_CANDIDATES = 600
+_CANDIDATES = 2000
 _LEAST_REACH, _MOST_REACH = 3.0, 8.0
 
 

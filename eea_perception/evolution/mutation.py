@@ -49,6 +49,9 @@ class Mutator:
         some = rng.permutation(len(specimen.cloud))[:_CELLS]
         self.rng, self.pose, self.pixel = rng, pose, specimen.pixel
         self.cloud = transform(inverse(pose), specimen.cloud[some])
+        self.cell = (
+            len(patch.pixels) / len(some) * (patch.spacing * specimen.pixel) ** 2
+        )  # area, for each point
         self.thickness = patch.thickness[some] * specimen.pixel
         self.eye, self.rays = eye_of(patch.camera), as_rays(patch.camera.rays(patch.pixels[some]))
         self.sight = unit(specimen.centre) @ pose[:3, :3]
@@ -59,6 +62,8 @@ class Mutator:
         count = len(genes)
         chances = {
             self.add: 3 * (count < most),
+            self.twin: 1 * (count < most),
+            self.split: 1.5 * (count < most),
             self.remove: 2 * (count > fewest),
             self.merge: 1.5 * (count > fewest),
             self.bridge: 1.5 * (1 < count < most),
@@ -74,10 +79,10 @@ class Mutator:
 
     def founder(self, fewest: int, most: int) -> Array:
         """A new model, grown a part at a time until it covers the patch."""
-        genes = self.add(NO_PARTS)
+        genes, leave = self.add(NO_PARTS), self.rng.uniform(0.04, 0.2)
         if self.rng.random() < 0.3:
             genes = self.swell(genes)
-        while len(genes) < fewest or (len(genes) < most and self._unexplained(genes, 3).mean() > 0.15):
+        while len(genes) < fewest or (len(genes) < most and self._unexplained(genes, 3).mean() > leave):
             genes = self.add(genes)
         return genes
 
@@ -93,13 +98,26 @@ class Mutator:
         if self.rng.random() < 0.35:
             part = gene_of(SPHERE, cloud[seed], np.eye(3), np.full(3, thickness[seed]))
         else:
-            reach = thickness[seed] * math.exp(self.rng.uniform(0.4, 2.6)) + 3 * self.pixel
-            part = self._part_over(cloud[((cloud - cloud[seed]) ** 2).sum(1) < reach * reach])
+            gaps = np.linalg.norm(cloud - cloud[seed], axis=1)
+            reaches = thickness[seed] * np.exp(self.rng.uniform(0.4, 2.6, 3)) + 3 * self.pixel
+            part = self._part_over(max((cloud[gaps < reach] for reach in reaches), key=self._solidity))
         if len(genes):  # neighbours know the depth better than the patch does
             nearest = genes[((genes[:, CENTRE:AXES] - part[CENTRE:AXES]) ** 2).sum(1).argmin(), CENTRE:AXES]
             depth = (nearest - part[CENTRE:AXES]) @ self.sight
             part[CENTRE:AXES] += self.rng.random() * depth * self.sight
         return np.vstack([genes, part])
+
+    def twin(self, genes: Array) -> Array:
+        """Made things repeat their parts: a copy of one, where something is unexplained."""
+        child = self.add(genes)
+        centre = child[-1, CENTRE:AXES].copy()
+        child[-1] = genes[self.rng.integers(len(genes))]
+        child[-1, CENTRE:AXES] = centre
+        return child
+
+    def split(self, genes: Array) -> Array:
+        """One part gives way to two, each along some of what it covered."""
+        return self.add(self.add(np.delete(genes, self.rng.integers(len(genes)), 0)))
 
     def remove(self, genes: Array) -> Array:
         """Small parts go more readily."""
@@ -173,6 +191,12 @@ class Mutator:
 
     def _unexplained(self, genes: Array, margin: float) -> Array:
         return least_miss(moved(genes, self.pose), self.eye, self.rays, len(self.cloud))[0] > margin
+
+    def _solidity(self, points: Array) -> float:
+        """High for many points that fill their rectangle, so that one part does not bridge a gap."""
+        offsets = points - points.mean(0)
+        spreads = np.abs(np.linalg.eigvalsh(offsets.T @ offsets / len(points))[1:]) + self.cell / 12
+        return len(points) * min(len(points) * self.cell / (12 * math.sqrt(spreads.prod())), 0.95) ** 6
 
     def _part_over(self, points: Array) -> Array:
         centre = points.mean(0)

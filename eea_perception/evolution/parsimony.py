@@ -41,13 +41,14 @@ def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
     return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes)
 
 
-def filling(shape: int, centre: Array, axes: Array, half: Array) -> Array:
-    """A shape that fills this box, lying along its longest side."""
-    order = np.roll([0, 1, 2], 2 - half.argmax())
+def filling(shape: int, centre: Array, axes: Array, half: Array, along: int | None = None) -> Array:
+    """A shape that fills this box, lying along one of its sides: by default the longest."""
+    along = int(half.argmax()) if along is None else along
+    order = np.roll([0, 1, 2], 2 - along)
     across = half[order[:2]]
     if shape != BOX:
         across = np.full(2, across.max() if shape == SPHERE else across.mean())
-    return gene_of(shape, centre, axes[order], np.append(across, half.max()))
+    return gene_of(shape, centre, axes[order], np.append(across, half[along]))
 
 
 def relatives(genes: Array, fewest: int) -> Iterator[Array]:
@@ -55,7 +56,9 @@ def relatives(genes: Array, fewest: int) -> Iterator[Array]:
     for k, gene in enumerate(genes):
         if len(genes) > fewest:
             yield np.delete(genes, k, 0)
-        for shape in set(range(len(SHAPES))) - {int(gene[SHAPE])}:
+        others = [(shape, None) for shape in range(len(SHAPES)) if shape != gene[SHAPE]]
+        discs = [(CYLINDER, int(axis)) for axis in np.argsort(gene[HALF:])[:2] if gene[SHAPE] != SPHERE]
+        for shape, along in [*others, *discs]:
             child = genes.copy()
-            child[k] = filling(shape, gene[CENTRE:AXES], axes_of(gene), gene[HALF:])
+            child[k] = filling(shape, gene[CENTRE:AXES], axes_of(gene), gene[HALF:], along)
             yield child

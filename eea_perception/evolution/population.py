@@ -20,7 +20,7 @@ from .specimen import Specimen
 
 MOST_PARTS = 6
 _POPULATION, _FOUNDERS, _BROOD = 6, 14, 24
-GENERATIONS, _PATIENCE = 14, 4
+GENERATIONS = 40
 _QUERIES, _QUERY_ROUNDS = 30, 6  # in each eye, before each of the first generations
 
 
@@ -72,7 +72,9 @@ class Evolution:
         self.answers = specimen.first_look(rng)
         self.views = [self.answers, *map(list, other_views)]
         self.noise = max(1.0, specimen.least_noise)
+        self.unexplained = 1.0  # the share of the edges that are far from the best model's outline
         self.members: list[Model] = []
+        self._exhausted: Model | None = None  # whose relatives have all been tried
         self._gather()
 
     @property
@@ -89,19 +91,20 @@ class Evolution:
             yield
         stale = 0
         for generation in range(generations):
-            if generation < _QUERY_ROUNDS:
+            if generation < _QUERY_ROUNDS or generation % 4 == 0:
                 self._explore()
             to_beat = self.best.cost - 0.01 * self.edges - 0.02 * abs(self.best.cost)
             for _ in range(_BROOD):
                 parent = self.members[int(len(self.members) * self.rng.random() ** 2)]
                 self._admit(self.grow(self.mutator.child(parent.genes, *self.limits), parent.poses))
                 yield
-            if stale == 1:
+            if stale % 4 == 1:
                 yield from self._try_relatives()
             stale = 0 if self.best.cost < to_beat else stale + 1
-            if stale >= _PATIENCE:
+            if stale >= self._patience() and generation >= _QUERY_ROUNDS - 2:
                 break
         self._explore()
+        self._exhausted = None
         yield from self._try_relatives()
         self.members = sorted(
             (self.grow(m.genes, m.poses, 1.0, 25) for m in self.members), key=lambda m: m.cost
@@ -115,11 +118,14 @@ class Evolution:
         loss += self.edges * self.specimen.surface_loss(moved(genes, poses[0]))
         return Model(genes, poses, loss + parsimony(genes, self.hints, self.edges, self.noise))
 
+    def _patience(self) -> int:
+        """Generations to go on for without progress: the more is unexplained, the more there is to find."""
+        return 2 if self.unexplained < 0.01 else 4 if self.unexplained < 0.05 else 12
+
     def _try_relatives(self) -> Iterator[None]:
         """Chance may never try the one small change that the best model needs."""
-        parent = None
-        while parent is None or not _alike(parent.genes, self.best.genes):
-            parent = self.best
+        while self._exhausted is None or not _alike(self._exhausted.genes, self.best.genes):
+            parent = self._exhausted = self.best
             for genes in relatives(parent.genes, self.limits[0]):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
                 yield
@@ -146,7 +152,11 @@ class Evolution:
         self._gather()
         misses = np.abs(edge_misses(self.best.placed, self.evidence, 0))
         if len(misses):
-            self.noise = float(max(min(3 * np.quantile(misses, 0.3), MOST_NOISE), self.specimen.least_noise))
+            # A poor model must not pass its own errors off as noise, for that would excuse it.
+            least = self.specimen.least_noise
+            most = max(min(2.4 * least, MOST_NOISE), least)
+            self.unexplained = float((misses > 3 * most).mean())
+            self.noise = float(np.clip(3 * np.quantile(misses, 0.3), least, most))
         self.members = sorted(
             (self.grow(m.genes, m.poses, 1.0, 3) for m in self.members), key=lambda m: m.cost
         )

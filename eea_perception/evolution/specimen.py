@@ -95,14 +95,15 @@ class Patch:
         return self._cells_away[rows, columns] <= margin
 
     def stations(self, count: int) -> Array:
-        """Evenly round the patch, with outward normals."""
-        rims = cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        """Evenly round the patch, with outward normals; more than `count` if its outline is intricate."""
+        rims = cv2.findContours(self.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
         cells = np.concatenate([rim[:, 0] for rim in rims])
         along = np.concatenate([np.roll(rim[:, 0], -2, 0) - np.roll(rim[:, 0], 2, 0) for rim in rims])
         normals = unit(along[:, ::-1] * (-1, 1) + 1e-6)
         places = np.zeros((len(cells), STATION))
         places[:, :2], places[:, 2:4] = (cells + normals / 2) * self.spacing + self.corner, normals
-        return places[np.unique(np.linspace(0, len(places) - 1, count).astype(int))]
+        intricacy = min(max(len(cells) / np.sqrt(self.mask.sum()) / 6, 1), 2)  # 1 up to about a dumbbell's
+        return places[np.unique(np.linspace(0, len(places) - 1, round(count * intricacy)).astype(int))]
 
 
 class Specimen:

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..rendering.genes import AXES, CENTRE, farthest_point, parts_of
+from ..rendering.genes import AXES, CENTRE, HALF, farthest_point, parts_of
 from ..scene.geometry import Array, Plane
 from ..scene.parts import Part
 
@@ -24,10 +24,11 @@ def gap_between(first: Array, second: Array) -> float:
 
 
 def touching_sets(genes: Array, tolerance: float) -> list[list[int]]:
-    """The parts, divided into sets that hang together."""
+    """The parts, divided into sets that hang together. Where one ends behind another is poorly known."""
     labels = np.arange(len(genes))
     for a, b in combinations(range(len(genes)), 2):
-        if labels[a] != labels[b] and gap_between(genes[a], genes[b]) < tolerance:
+        leeway = max(tolerance, np.median(genes[[a, b], HALF:], axis=1).min())
+        if labels[a] != labels[b] and gap_between(genes[a], genes[b]) < leeway:
             labels[labels == labels[b]] = labels[a]
     return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
 

@@ -17,7 +17,7 @@ from ..rendering.miss import least_miss
 from ..rendering.outline import PART, stations
 from ..scene.geometry import Array
 
-ROOM = 256  # stations in each eye
+ROOM = 640  # stations in each eye
 GOLDEN = 0.618  # steps the stations along the outline, so that no frame repeats another's
 _LEAST_VISIBLE, _LEAST_EDGES = 0.15, 8
 # Columns of a tally, which has a row for each part.
