@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,19 @@ class Model:
     def placed(self) -> Array:
         """As the first view shows it."""
         return moved(self.genes, self.poses[0])
+
+    @cached_property
+    def build(self) -> tuple[list[float], list[float]]:
+        """Its shapes and their sizes, in an order that does not depend on the genes'."""
+        parts = sorted((row[SHAPE], *sorted(row[HALF:])) for row in self.genes.tolist())
+        return [part[0] for part in parts], [size for part in parts for size in part[1:]]
+
+    def is_like(self, other: Model) -> bool:
+        """The same shapes, in sizes within a fifth."""
+        (shapes, sizes), (other_shapes, other_sizes) = self.build, other.build
+        return shapes == other_shapes and all(
+            0.8 < a / b < 1.25 for a, b in zip(sizes, other_sizes, strict=True)
+        )
 
 
 def edge_misses(placed: Array, evidence: Evidence, view: int) -> Array:
@@ -115,7 +129,8 @@ class Evolution:
             loss = self.edges * self.judge(moved(genes, poses[0]))
         elif loss is None:
             loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
-        loss += self.edges * self.specimen.surface_loss(moved(genes, poses[0]))
+        if len(self.specimen.surface):
+            loss += self.edges * self.specimen.surface_loss(moved(genes, poses[0]))
         return Model(genes, poses, loss + parsimony(genes, self.hints, self.edges, self.noise))
 
     def _patience(self) -> int:
@@ -124,7 +139,7 @@ class Evolution:
 
     def _try_relatives(self) -> Iterator[None]:
         """Chance may never try the one small change that the best model needs."""
-        while self._exhausted is None or not _alike(self._exhausted.genes, self.best.genes):
+        while self._exhausted is None or not self._exhausted.is_like(self.best):
             parent = self._exhausted = self.best
             for genes in relatives(parent.genes, self.limits[0]):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
@@ -139,7 +154,7 @@ class Evolution:
 
     def _admit(self, child: Model) -> None:
         """A child competes with a member that is built like it, so that the population stays varied."""
-        twin = next((member for member in self.members if _alike(member.genes, child.genes)), None)
+        twin = next((member for member in self.members if member.is_like(child)), None)
         if twin is None or child.cost < twin.cost:
             rest = [member for member in self.members if member is not twin]
             self.members = sorted([*rest, child], key=lambda member: member.cost)[:_POPULATION]
@@ -165,16 +180,3 @@ class Evolution:
         self.views[0] = [self.specimen.evened(bundle) for bundle in self.answers]
         self.evidence = evidence_of(self.views, np.array([eye_of(p.camera) for p in self.specimen.patches]))
         self.edges = max(self.evidence.edge_count(), 100)
-
-
-def _alike(first: Array, second: Array) -> bool:
-    """The same shapes, in sizes within a fifth."""
-    if len(first) != len(second):
-        return False
-    builds = [
-        sorted((row[SHAPE], *sorted(row[HALF:])) for row in genes.tolist()) for genes in (first, second)
-    ]
-    return all(
-        a[0] == b[0] and all(0.8 < x / y < 1.25 for x, y in zip(a[1:], b[1:], strict=True))
-        for a, b in zip(*builds, strict=True)
-    )

@@ -157,8 +157,6 @@ class Specimen:
 
     def surface_loss(self, placed: Array) -> float:
         """For each edge: how far the model's relief is from that of the points. Their depth may be off."""
-        if not len(self.surface):
-            return 0.0
         gaps = np.min([part.distance(self.surface) for part in parts_of(placed)], 0) / (0.05 * self.radius)
         return 0.3 * float(np.minimum((gaps - np.median(gaps)) ** 2, 4).mean())
 
