@@ -45,6 +45,10 @@ THINGS = {
         solid("cylinder", (0.018, 0.018, 0.22), (0, 0, 0.025), LYING),
         solid("capsule", (0.025, 0.025, 0.12), (0, 0, 0.085)),
     ],
+    "arch": [
+        *(solid("box", (0.035, 0.05, 0.08), (x, 0, 0.04)) for x in (-0.06, 0.06)),
+        solid("box", (0.18, 0.05, 0.03), (0, 0, 0.095)),
+    ],
     "lamp": [
         solid("box", (0.09, 0.09, 0.03), (0, 0, 0.015)),
         solid("cylinder", (0.02, 0.02, 0.13), (0, 0, 0.08)),
@@ -94,9 +98,10 @@ def test_a_fixed_frame_far_from_the_robot_costs_no_precision():
 
 def test_a_carried_thing_keeps_its_ids_and_few_pixels_are_read():
     path = [((0.001 * n, 0, 1e-4 * n * n), (0, 0.004 * n, 0.01 * n)) for n in range(30)]
-    seen = watch(red(), Studio(), [moved(hammer() + gripper((0, 0, 0.013)), *step) for step in path])
+    held = hammer() + gripper((0, 0, 0.013))
+    seen = watch(red(), Studio(), [hammer(), *(moved(held, *step) for step in path)])
     assert all(ids_in(observation) == ids_in(seen[0]) for observation in seen)
-    assert volume_overlap(parts_in(seen[-1]), moved(hammer(), *path[-1])) > 0.75
+    assert volume_overlap(parts_in(seen[-1]), moved(hammer(), *path[-1])) > 0.9
     assert np.median([observation.pixels for observation in seen]) < 0.01 * 2 * 640 * 480
 
 

@@ -116,8 +116,18 @@ class Mutator:
         return child
 
     def split(self, genes: Array) -> Array:
-        """One part gives way to two, each along some of what it covered."""
-        return self.add(self.add(np.delete(genes, self.rng.integers(len(genes)), 0)))
+        """A part that may span a gap keeps only its two ends, or gives way to two new ones."""
+        k, axis, share = self.rng.integers(len(genes)), self.rng.integers(3), self.rng.uniform(0.2, 0.45)
+        rest = np.delete(genes, k, 0)
+        if genes[k, SHAPE] != BOX or self.rng.random() < 0.3:
+            return self.add(self.add(rest))
+        ends = genes[[k, k]]
+        ends[:, CENTRE:AXES] += (
+            np.outer((-1, 1), axes_of(genes[k])[axis]) * (1 - share) * genes[k, HALF + axis]
+        )
+        ends[:, HALF + axis] *= share
+        child = np.vstack([rest, ends])
+        return self.replace(child) if len(rest) and self.rng.random() < 0.5 else child
 
     def remove(self, genes: Array) -> Array:
         """Small parts go more readily."""
