@@ -43,9 +43,10 @@ def main(out: Path) -> None:
 
 
 def _start(executable: str, **parameters: object) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(
-        [*node_command(executable, **parameters), "--log-level", "eea.motion_inference:=warn"]
-    )
+    # The spectator prints the events, so motion inference need not.
+    command = [*node_command(executable, **parameters), "--log-level", "eea.motion_inference:=warn"]
+    # Set again, since just now the environment names this process's own copy of the DDS profile.
+    return subprocess.Popen(command, env={**os.environ, **local_environment()})
 
 
 def _finished(processes: Sequence[subprocess.Popen[bytes]]) -> bool:
