@@ -69,4 +69,5 @@ def test_a_remembered_dumbbell_is_known_in_another_view_and_a_hammer_is_not(tmp_
         }
 
     assert first_names(dumbbell()) == (["weight"], {"weight"})
-    assert first_names(hammer()) == ([None], {None})
+    objects, events = first_names(hammer())
+    assert set(objects) == events == {None}

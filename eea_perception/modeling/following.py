@@ -93,10 +93,17 @@ class Follower:
         """The information on each number of a twist that moves the outline by up to `reach` pixels.
 
         What turned much in the last frame may turn about any axis in this one. One camera judges range by
-        size alone, which it can do only while most of the outline shows.
+        size alone, which it can do only while most of the outline shows; a partly hidden thing that keeps its
+        place in the image is not coming nearer.
         """
         shift, turn = reach * self.pixel / 2, min(reach / self.radius / 4, 0.05) + self.track.last_turn
-        depth = shift if self.frame.setting.metric else 2 * shift * max(self._visible, 0.3) ** 2
+        depth = shift
+        if not self.frame.setting.metric:
+            is_moving = (
+                math.hypot(*self.track.velocity[:3]) * self.frame.interval > self.pixel
+                or reach > 2 * self.narrow
+            )
+            depth *= 2 * max(self._visible, 0.3) ** 2 if is_moving or self._visible > 0.85 else 0.05
         return np.array((shift**-2, shift**-2, depth**-2, turn**-2, turn**-2, turn**-2))
 
     def accept(self, fix: Fix, expected: Array | None = None) -> None:
