@@ -274,7 +274,8 @@ class Phases:
             back = wide and clearance < tolerance and (support is None or clearance > -tolerance)
         if back:
             return "level"
-        if self.bearer() not in (None, self.left):
+        # Contact is judged loosely, so after a small lift it cannot show a return to the same thing.
+        if self.bearer() not in (None, self.left if self.peak < 2 * FAR * shift.rise_limit else None):
             return "contact"
         uncovered = min(reading.visible for reading in self.history[-3:])
         released = uncovered > max(self.still.since.visible + RELEASE, self.home.visible - RELEASE / 2)
