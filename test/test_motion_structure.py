@@ -103,6 +103,21 @@ def test_things_that_move_alike_without_touching_stay_two():
     assert len(run.objects) == 2
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_still_thing_never_shares_the_motion_of_one_that_stops_beside_it(seed):
+    def reshaped(t, group):
+        return replace(group, revision=int(t > 2))
+
+    arrives = path((1, -0.2, 0, 0.03), (2, -0.081, 0, 0.03), (2.3, -0.081, 0, 0.03), (3, -0.081, 0, 0.15))
+    things = [Thing([box(0.08, 0.08)], resting()), Thing([box()], arrives, edit=reshaped)]
+    run = infer(observe(things, 3, seed=seed))
+    assert [(event.type, event.parts) for event in run.of("slide", "lift")] == [
+        ("slide", (20,)),
+        ("lift", (20,)),
+    ]
+    assert {len(structure.objects) for structure in run.structures} == {2}
+
+
 def test_a_thing_that_was_pushed_along_is_separate_once_it_is_left():
     pushed = path((1, 0, 0, 0.03), (2, 0.1, 0, 0.03))
     pusher = path((1, -0.08, 0, 0.03), (2, 0.02, 0, 0.03), (3, 0.02, 0, 0.03), (4, -0.1, 0, 0.03))

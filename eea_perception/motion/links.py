@@ -89,7 +89,9 @@ class Link:
         )
         least, most = sorted(_travel(track, start.pose) for track, start in pairs)
         left_behind = not self.joined and most > 2 * tolerance and least < 0.1 * most
-        allowed = 1.5 * tolerance + min(AGREEMENT / 2 * least, 1.5 * tolerance)  # tracking errs more in motion
+        allowed = 1.5 * tolerance + min(
+            AGREEMENT / 2 * least, 1.5 * tolerance
+        )  # tracking errs more in motion
         self.strained = self.strained + 1 if strain > allowed or left_behind else 0
         evidence: dict[str, float | str] = {"travel": most, "strain": strain, "limit": tolerance}
         if self.strained >= FRAMES:
@@ -98,7 +100,8 @@ class Link:
         if least > PROOF * tolerance and strain < AGREEMENT * least:
             self.state = "rigid"
         elif self.state == "touching" and any(track.state in ("lifted", "sliding") for track in self.tracks):
-            alike = least > most / 2 and not self.strained
+            both = all(track.phases.moving and least > track.gauge.floor / 2 for track in self.tracks)
+            alike = both and least > most / 2 and not self.strained
             self.state = "together" if alike else "touching"
         return None
 
