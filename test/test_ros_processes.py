@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -126,6 +127,20 @@ def test_a_signal_in_the_middle_of_compilation_ends_it_cleanly(tmp_path, monkeyp
             assert pipeline.poll() is None
             time.sleep(0.1)
         assert ends_cleanly(pipeline, signal.SIGINT, signal.SIGINT)
+
+
+def test_a_slow_import_that_redirects_stderr_does_not_end_the_process():
+    program = """
+import contextlib, io, time
+from eea_perception.errors import InputError
+from eea_perception.ros.running import run
+def nodes():
+    with contextlib.redirect_stderr(io.StringIO()):
+        time.sleep(0.6)
+    raise InputError("far enough")
+run(nodes)
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == BAD_INPUT
 
 
 @pytest.mark.parametrize(

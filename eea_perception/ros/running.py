@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 GRACE = 1.0  # seconds that work in hand gets to finish after a signal
 FROZEN = 30.0  # seconds
+_STDERR = 2  # the descriptor, since the working thread may have redirected sys.stderr
 live_nodes: WeakSet[EeaNode] = WeakSet()  # each adds itself, so that one still being made is ended too
 
 
@@ -54,7 +55,7 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
     while not signals and not outcome.done():
         # Fast DDS can block for good, with the interpreter lock held, on shared memory that a killed process
         # left locked. This timer needs no lock, and ends the process so that launch can start it again.
-        faulthandler.dump_traceback_later(FROZEN, exit=True)
+        faulthandler.dump_traceback_later(FROZEN, exit=True, file=_STDERR)
         wait([outcome], 0.25)
     faulthandler.cancel_dump_traceback_later()
     if not wait([outcome], GRACE).done:
