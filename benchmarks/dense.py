@@ -1,4 +1,4 @@
-"""The baseline: semi-global matching, a colour mask, and a box round each blob. python -m benchmarks.dense BAG"""
+"""Semi-global matching, a colour mask, and a box round each blob: python -m benchmarks.dense BAG"""
 
 import sys
 from pathlib import Path

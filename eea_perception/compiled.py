@@ -61,11 +61,12 @@ class _KernelCache(FunctionCache):
     """In our own folder, and loaded without importing all that numba needs to compile, SciPy included."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / _digest(function))
+        config: Any = numba.config
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _digest(function))
         try:
             super().__init__(function)
         finally:
-            numba.config.CACHE_DIR = usual
+            config.CACHE_DIR = usual
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
@@ -74,7 +75,7 @@ class _KernelCache(FunctionCache):
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk. Kernels release the interpreter lock."""
-    compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
     compiled._cache = _KernelCache(function)
     return compiled
 
@@ -82,7 +83,8 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """A small piece of other kernels, merged into them so that their loops still vectorise."""
     _digest(function)
-    return numba.njit(fastmath=_FAST_MATH, error_model="numpy", forceinline=True)(function)
+    compiled: Any = numba.njit(fastmath=_FAST_MATH, error_model="numpy", forceinline=True)(function)
+    return compiled
 
 
 class _Announcer(event.Listener):

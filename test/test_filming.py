@@ -1,7 +1,6 @@
 import cv2
 import numpy as np
 import pytest
-from eea_perception.recordings.inputs import open_recording
 
 from eea_perception.camera.rig import Camera, Rig, pinhole_rig
 from eea_perception.experiments.demo_arm import SECONDS, LiftingArm
@@ -9,6 +8,7 @@ from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import dumbbell, gripper, look_at, moved, solid, stack
 from eea_perception.parameters import Parameters
+from eea_perception.recordings.inputs import open_recording
 from eea_perception.scene.geometry import make_pose, rotation_from_vector
 
 SMALL = pinhole_rig(200, 150, 190, 0.12)

@@ -114,9 +114,10 @@ def test_halves_that_a_gripper_parted_become_one_thing():
     assert volume_overlap(parts_in(last), dumbbell()) > 0.9
 
 
-def test_a_thing_that_starts_half_out_of_view_mends():
+@pytest.mark.parametrize("target", ["red", "auto"])
+def test_a_thing_that_starts_half_out_of_view_mends(target):
     scenes = [moved(dumbbell(), (max(0.3 - 0.01 * n, 0.1), 0, 0)) for n in range(90)]
-    last = watch(red(), Studio(), scenes)[-1]
+    last = watch(Modeler(Parameters(target=target)), Studio(), scenes)[-1]
     assert len(parts_in(last)) == 3
     assert volume_overlap(parts_in(last), scenes[-1]) > 0.88
 
@@ -149,6 +150,30 @@ def test_ten_look_alikes_in_rows_are_each_at_their_own_depth():
     found = parts_in(watch(red(), Studio(), [balls] * 2)[-1])
     assert len(found) == 10
     assert all(min(np.linalg.norm(ball.position - p.position) for p in found) < 0.002 for ball in balls)
+
+
+@pytest.mark.parametrize("target", ["red", "auto"])
+def test_a_block_set_on_its_twin_and_taken_off_lifts_only_itself(target):
+    studio, perception = Studio(pinhole_rig(320, 240, 300, 0.12)), Perception(Parameters(target=target))
+    lower, lifts = moved(THINGS["block"], turn=(0, 0, 0.4)), []
+    for n in range(90):
+        x, z = (
+            np.interp(n, (20, 35), (-0.15, 0)),
+            np.interp(n, (5, 20, 35, 50, 65, 80), (0, 0.1, 0.1, 0.06, 0.06, 0.14)),
+        )
+        upper = moved(lower, (x, 0, z))
+        result = perception.update(studio.film(n / 30, lower + upper))
+        lifts += [event.object for event in result.events if event.type == "lift"]
+    assert len(set(lifts)) == 1
+    assert [len(group.parts) for group in result.observation.groups] == [1, 1]
+    assert volume_overlap(parts_in(result.observation), lower + upper) > 0.8
+
+
+def test_a_new_thing_is_noticed_while_a_larger_one_is_hidden_elsewhere():
+    block, ball = moved(THINGS["block"], (-0.15, 0, 0), (0, 0, 0.4)), [solid("sphere", 0.05, (0.2, 0, 0.025))]
+    screen = [solid("box", (0.2, 0.01, 0.16), (-0.13, -0.1, 0.08), colour=BLUE)]
+    last = watch(red(), Studio(), [block] * 2 + [block + screen] * 3 + [block + screen + ball] * 25)[-1]
+    assert [group.presence for group in last.groups] == ["hidden", "seen"]
 
 
 def test_a_later_arrival_is_modelled_a_little_each_frame():

@@ -124,6 +124,16 @@ class Specimen:
             float(np.linalg.norm(self.cloud - self.centre, axis=1).max()) + left.spacing * self.pixel
         )
 
+    @property
+    def is_cut(self) -> bool:
+        """Whether it reaches a border of any image."""
+        sizes = [
+            np.array([patch.camera.width, patch.camera.height]) - patch.spacing for patch in self.patches
+        ]
+        return any(
+            ((p.pixels == 0) | (p.pixels >= size)).any() for p, size in zip(self.patches, sizes, strict=True)
+        )
+
     def ask(self, eye: int, places: Array, reach: float) -> Array:
         """The bundle of rays from probes at these stations. Another thing of the same look is no evidence."""
         patch, rays = self.patches[eye], np.empty((FIELDS, len(places)), np.float32)

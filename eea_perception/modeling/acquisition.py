@@ -55,6 +55,7 @@ def acquire(
         if draft.fit < _LEAST_FIT and not target.single:
             return None
         track = workshop.start_track(frame, target, draft)
+        track.was_cut = specimen.is_cut
         if specimen.least_noise > MOST_NOISE:  # it is known by a rough mask alone, which shows no more later
             track.mend_after, track.least_noise = math.inf, specimen.least_noise
     return track

@@ -16,6 +16,8 @@ _SAME_COLOUR, _MOSTLY = 20, 0.7
 
 
 def learn_colours(track: Track, frame: Frame) -> None:
+    if track.target.single:
+        track.look_alikes.clear()
     for eye in range(len(frame.cameras) if track.target.single else 1):
         inside, outside = _colours_around(track, frame, eye)
         track.target.adapt(eye, inside, outside)

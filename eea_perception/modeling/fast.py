@@ -101,7 +101,7 @@ class FastMethod:
                 self._begin(frame, sighting.target, specimen)
         frame.pixels += self.finder.pixels
         missing = [track.target for track in self.roster.tracks if track.presence != "seen"]
-        many = [track.target for track in self.roster.tracks if not track.target.single]
+        many = [track.target for track in self.roster.tracks if track.may_grow]
         targets = dict.fromkeys([*self.finder.named, *many, *missing])
         covering = placed_together(self.roster.seen() if targets else [], frame.rig_from_fixed)
         for target in targets:

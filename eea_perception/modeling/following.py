@@ -120,7 +120,9 @@ class Follower:
         track.noise += 0.1 * (max(min(1.2 * fix.scatter, MOST_NOISE), track.least_noise) - track.noise)
         wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 280) * len(frame.cameras)
         track.spacing = min(max(track.spacing * max(fix.expected, 1) / wanted, 1.5), self.radius + 1.5)
-        if track.backdrop is None or ((frame.number + track.id) % 8 == 0 and fix.visible > 0.75):
+        if track.backdrop is None or (
+            (frame.number + track.id) % 8 == 0 and fix.visible > 0.75 and not len(self.neighbours)
+        ):
             learn_colours(track, frame)
 
     def _or_wider(self, fix: Fix, start: Array) -> Fix:

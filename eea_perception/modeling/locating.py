@@ -118,8 +118,8 @@ def locate(
 ) -> tuple[Array, Array, Array, Array]:
     """The pose, the twist to it from `start`, the edges' information on that, and each part's blocks.
 
-    `prior` is the information on each number of the twist. Only object that sticks out of the model shows that it
-    has moved, so only that loosens the first steps: an occluder's edge cannot drag a thing that stands still.
+    `prior` is the information on each number of the twist. Only object that sticks out of the model shows
+    that it has moved, so only that loosens the first steps: an occluder's edge cannot drag a still thing.
     """
     slack = max(count_misses(moved(genes, start), evidence, noise, tally.copy()) / noise, 1.0)
     pose, twist, step = start.copy(), np.zeros(6), np.zeros(6)

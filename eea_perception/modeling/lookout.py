@@ -38,16 +38,15 @@ class Lookout:
             (-(-camera.height // self.spacing), -(-camera.width // self.spacing)), np.uint8
         )
         self.surveyed = -math.inf
-        self.taken: dict[
-            Specimen, tuple[Array, float]
-        ] = {}  # being modelled, or clutter: where, and until when
+        # What is being modelled, or was clutter: where, and until when.
+        self.taken: dict[Specimen, tuple[Array, float]] = {}
 
     def is_due(self, frame: Frame, tracks: Sequence[Track], covering: Array) -> bool:
         """At the start; when a track has just gone missing; and when the coarse grid meets something."""
         since = frame.stamp - self.surveyed
         if since == math.inf or any(t.presence != "seen" and t.seen_at >= self.surveyed for t in tracks):
             return True
-        if since < _BETWEEN_SURVEYS or (self.target.single and all(t.presence == "seen" for t in tracks)):
+        if since < _BETWEEN_SURVEYS:
             return False
         if since > _DISMISSED_FOR and since - frame.interval <= _DISMISSED_FOR:
             self.dismissed[:] = 0
@@ -63,23 +62,19 @@ class Lookout:
         for specimen in specimens_in(frame, self.target, lattices):
             missing = [follower for follower in followers if follower.track.presence != "seen"]
             missing.sort(key=lambda follower: math.dist(follower.last[:3, 3], specimen.centre))
-            if (
-                not is_within(self.workspace, frame, specimen)
-                or specimen.patches[0].thickness.max() < self.spacing
+            is_sliver = specimen.patches[0].thickness.max() < self.spacing
+            if is_sliver or not is_within(self.workspace, frame, specimen):
+                continue
+            if any(
+                find_again(follower, specimen, rng)
+                for follower in missing[:3]
+                if _might_be(follower, specimen)
             ):
                 continue
-            if (
-                any(find_again(f, specimen, rng) for f in missing[:3] if _might_be(f, specimen))
-                or self.target.single
-            ):
-                continue
-            touched = next((f.track for f in followers if _touches(f, specimen)), None)
-            glimpse = any(
-                f.track.presence == "hidden" and specimen.radius < 0.8 * f.track.hints.radius for f in missing
-            )
-            if touched or not (glimpse or self._is_taken(frame, specimen)):
+            touched = next((f.track for f in followers if f.track.may_grow and _touches(f, specimen)), None)
+            is_glimpse = any(_is_glimpse(follower, specimen) for follower in missing)
+            if touched or not (self.target.single or is_glimpse or self._is_taken(frame, specimen)):
                 yield Finding(specimen, touched)
-            frame.pixels += specimen.pixels_read
 
     def take(self, frame: Frame, specimen: Specimen) -> None:
         """Do not yield this again for a while: it is being modelled, and may turn out to be clutter."""
@@ -91,16 +86,16 @@ class Lookout:
 
 
 def _might_be(follower: Follower, specimen: Specimen) -> bool:
-    metric = follower.frame.setting.metric
-    return (
-        0.25
-        < (
-            specimen.radius / follower.track.hints.radius
-            if metric
-            else specimen.radius / specimen.pixel / follower.radius
-        )
-        < 2.2
-    )
+    """By size: in metres, or to one camera in pixels."""
+    pixel = follower.pixel if follower.frame.setting.metric else specimen.pixel
+    return 0.25 < specimen.radius / pixel / follower.radius < 2.2
+
+
+def _is_glimpse(follower: Follower, specimen: Specimen) -> bool:
+    """Whether it may be a piece of a hidden thing: smaller, and near where that was."""
+    track = follower.track
+    near = math.dist(follower.last[:3, 3], specimen.centre) < 3 * track.hints.radius
+    return track.presence == "hidden" and near and specimen.radius < 0.8 * track.hints.radius
 
 
 def _touches(follower: Follower, specimen: Specimen) -> bool:

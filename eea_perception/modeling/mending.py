@@ -104,6 +104,7 @@ class Mend:
             if changed:
                 workshop.reshape(track, self.frame, draft, 0, self.pose, (self.genes, self.ids))
                 track.name = None
+            track.was_cut = specimen.is_cut
         track.modelled_share = max(self.share, track.modelled_share * (not changed))
         track.mend_wait = min(track.mend_wait * (1.2 if changed else 2), _LONGEST_WAIT)
         for piece in (track, *self.absorbed):
@@ -133,10 +134,10 @@ def _as_inside(view: View) -> View:
 
 
 def _specimen_around(track: Track, others: Sequence[Track], frame: Frame) -> Specimen | None:
-    """A thing learnt on its own may look like its background, so it may grow only a little at once."""
+    """The patches that its model lies on; unless it may grow, only as far as a little beyond that."""
     placed, patches = track.placed(frame.rig_from_fixed), []
     depth = float((frame.rig_from_fixed @ track.pose)[2, 3])
-    leeway = 0.4 * track.hints.radius * frame.cameras[0].focal / depth if track.target.single else math.inf
+    leeway = math.inf if track.may_grow else 0.4 * track.hints.radius * frame.cameras[0].focal / depth
     lattices = uncovered_cells(frame, track.target, placed_together(others, frame.rig_from_fixed))
     for camera, lattice in zip(frame.cameras, lattices, strict=True):
         pieces = [(patch, miss_at(placed, camera, patch.pixels)) for patch in patches_in(lattice, camera)]

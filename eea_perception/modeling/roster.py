@@ -32,9 +32,8 @@ class Roster:
 
     def alike(self, track: Track) -> list[Track]:
         """The others in sight whose pixels cannot be told from its own."""
-        return [
-            t for t in self.tracks if t.target is track.target and t is not track and t.presence == "seen"
-        ]
+        others = [other for other in self.tracks if other is not track and other.presence == "seen"]
+        return [other for other in others if other.target is track.target or track.mistakes(other)]
 
     def follower(self, track: Track, frame: Frame) -> Follower:
         near = self.alike(track)

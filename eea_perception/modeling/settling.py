@@ -62,7 +62,7 @@ def _in_the_way(track: Track, others: Sequence[Track], frame: Frame) -> Array:
     for other in others:
         nearer = np.linalg.norm(other.pose[:3, 3] - eye) < np.linalg.norm(track.pose[:3, 3] - eye)
         height = other.pose[:3, 3] @ up
-        if other.target is track.target or height > highest or (nearer and height > lowest):
+        if track.mistakes(other) or height > highest or (nearer and height > lowest):
             parts.append(other.placed(frame.rig_from_fixed))
     return np.vstack(parts)
 

@@ -120,7 +120,7 @@ def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: A
             View(_owned(view.bundles, moved(track.genes, view.pose), parts, eyes), view.pose @ shift)
             for view in track.views
         ]
-        piece.revision += 1
+        piece.revision, piece.look_alikes = piece.revision + 1, {}
         piece.first_spans = {} if rank else track.first_spans
         if rank:
             piece.split_from = track.id if track.announced else None

@@ -100,6 +100,8 @@ class Track:
     backdrop: Array | None = None  # colours seen around it
     bare_since: float = math.inf  # since when its place has looked like the backdrop
     first_spans: dict[int, float] = field(default_factory=dict)  # to the older tracks, when it began
+    look_alikes: dict[int, bool] = field(default_factory=dict)  # by id, since its colours were last learnt
+    was_cut: bool = False  # by the image's border, when its shape was evolved
     modelled_share: float = 1.0  # of its outline that showed when its shape was evolved
     misfits: int = 0  # frames in a row
     mend_after: float = -math.inf
@@ -111,6 +113,17 @@ class Track:
 
     def placed(self, rig_from_fixed: Array) -> Array:
         return moved(self.genes, product(rig_from_fixed, self.pose))
+
+    @property
+    def may_grow(self) -> bool:
+        """A thing learnt on its own may look like its background, so more of its colour is not more of it."""
+        return self.was_cut or not self.target.single
+
+    def mistakes(self, other: Track) -> bool:
+        """Whether its target takes the other's pixels for its own."""
+        if other.id not in self.look_alikes:
+            self.look_alikes[other.id] = self.target.mistakes(other.target, other.build.colours)
+        return self.look_alikes[other.id]
 
     def bearing_from(self, eye: list[float]) -> Bearing:
         offset = [a - b for a, b in zip(self.pose[:3, 3].tolist(), eye, strict=True)]

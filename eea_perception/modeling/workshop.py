@@ -86,15 +86,17 @@ class Workshop:
         bundles, parts = [view.bundles for view in others], self.parameters.parts
         evolution = Evolution(specimen, poses, hints, self.rng, bundles, parts, judge)
         seeds = [] if standing is None else [standing]
+        fit = -1.0
         for _ in range(1 if seeds else 2):
             for step, _ in enumerate(evolution.run(seeds, self.generations)):
                 if step % 16 == 0:
                     self.committee = [moved(member.placed, frame.pair.pose) for member in evolution.members]
                 yield
-            fit = overlap(self.renderer, evolution.best.placed, specimen)
+            if (verdict := overlap(self.renderer, evolution.best.placed, specimen)) > fit:
+                best, fit = evolution.best, verdict
             if fit > _POOR_FIT:
                 break
-        best, is_new = evolution.best, True
+        is_new = True
         for genes in seeds:
             old = evolution.grow(genes, poses, 1.0, 3)
             if old.cost < best.cost + _CLEARLY_BETTER[len(best.genes) > len(genes)] * evolution.edges:

@@ -11,10 +11,11 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from ..scene.observation import Setting
+from ..scene.parts import Colour
 from .appearance import Learnt
 from .masks import islands, share_in, union_of
 from .matching import match
-from .target import BY_LEVEL, Sighting
+from .target import BY_LEVEL, Sighting, Target
 from .thing import Thing
 
 LEAST_AREA = 16  # pixels
@@ -27,6 +28,9 @@ class Masked(Learnt):
     def __init__(self, spec: str, tables: Sequence[Array], masked_eyes: int) -> None:
         super().__init__(spec, tables)
         self._masked_eyes = masked_eyes
+
+    def mistakes(self, other: Target, colours: Sequence[Colour]) -> bool:
+        return other.spec == self.spec
 
     def views(self, pair: StereoPair) -> list[tuple[Array, Array]]:
         self._masked_eyes = len(pair.masks)

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
+from ..scene.parts import Colour
 from .masks import bounds_of, outlines_of, painted, sampled, share_in, shrunk
 from .target import BY_LEVEL, Target
 
@@ -164,6 +165,9 @@ class Printed(Target):
         self._patterns = patterns
         self._stamp = -math.inf
         self._views: list[tuple[Array, Array]] = []
+
+    def mistakes(self, other: Target, colours: Sequence[Colour]) -> bool:
+        return other is self
 
     def views(self, pair: StereoPair) -> list[tuple[Array, Array]]:
         if pair.stamp > self._stamp:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
+from ..scene.parts import Colour
 
 LEVELS = 64  # of each channel in a table
 SHIFT = 2  # from eight bits to those levels
@@ -35,6 +36,11 @@ class Target:
     def views(self, pair: StereoPair) -> list[tuple[Array, Array]]:
         """For each eye, the image to read and the table to read it by."""
         return list(zip(pair.images, self.tables, strict=False))
+
+    def mistakes(self, other: Target, colours: Sequence[Colour]) -> bool:
+        """Whether it takes a thing of that target, in those colours, for its own."""
+        levels = np.rint(255 * np.clip(colours, 0, 1)).astype(np.uint8)[:, ::-1]
+        return other is self or bool((odds_of(self.tables[0], levels) > EVEN).any())
 
     def adapt(self, eye: int, inside: Array, outside: Array) -> None:
         """Learn from colours (n, channels) read on the thing and around it. A named colour does not."""
