@@ -180,6 +180,16 @@ def test_a_thing_first_seen_in_the_air_is_unknown_until_it_rests():
     assert run.of("lift")[0].stamp - EPOCH > 3
 
 
+def test_a_thing_on_a_belt_above_the_support_slides_and_can_be_lifted():
+    raised = path((3, 0, 0, 0), (3.8, 0, 0, 0.12))
+    run = infer(observe([Thing([box()], lambda t: raised(t) @ pose(0.1 * t - 0.2, 0, 0.13))], 4))
+    assert run.motions == ["slide", "lift"]
+    assert [(run.structures[n].objects[0].state, run.structures[n].objects[0].on) for n in (50, 80)] == [
+        ("unknown", None),
+        ("sliding", None),
+    ]
+
+
 def test_tipping_is_a_change_of_orientation_and_no_lift():
     tip = path((1, 0, 0, 0), (2, 0, 0, 0, 0, -0.7, 0))
     run = infer(observe([Thing([box(0.16, 0.05, 0.03)], lambda t: tip(t) @ pose(0.08, 0, 0.015))], 3))

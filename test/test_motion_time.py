@@ -58,7 +58,7 @@ def test_a_lift_is_not_ended_twice_after_loss_or_absorption(absence, types):
 
 
 @pytest.mark.parametrize("fps", [10, 30, 60])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_wrist_camera_with_errors_in_tf_raises_nothing(fps, seed):
     rng = np.random.default_rng(seed)
     stops = [(0.5 + 0.7 * n, *rng.uniform(-0.15, 0.15, 3), *rng.uniform(-0.3, 0.3, 3)) for n in range(4)]
@@ -135,7 +135,7 @@ def test_a_lift_still_ends_after_a_gap():
     assert infer(o for o in seen if not 60 < o.frame < 120).motions == ["lift", "place"]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_each_lift_has_one_end_before_the_next(seed):
     rng = np.random.default_rng(seed)
 

@@ -17,7 +17,7 @@ Bearer = Literal["ground"] | int | None
 
 FAR = 3.0  # limits: beyond this a displacement is no error of tracking
 SETTLE, SETTLE_SLOWLY = 0.2, 0.5  # seconds of stillness that end a motion, and a slow one
-PROVEN_REST = 2.0  # seconds of stillness after which a thing on nothing known is taken to rest
+PROVEN_REST = 2.0  # seconds at one height after which a thing on nothing known is taken to be borne
 SLOW_FRAME = 0.12  # seconds between sights in which a whole short motion can pass unseen
 AVERAGED = 8  # sights that fix a resting place
 QUIET_FRAMES = 8  # a thing that plainly rests is measured in full in two frames out of this many
@@ -139,7 +139,9 @@ class Phases:
             if open_ground or self.still.lasted(PROVEN_REST, 0) or (looked and self.bearer() is not None):
                 self._rest()
                 return True
-        if not self.borne and (self.still.lasted(SETTLE_SLOWLY, 0) or self.level.lasted(PROVEN_REST, 0)):
+        if self.level.lasted(PROVEN_REST, 0):  # as on a belt: it has been sliding since it was first level
+            self.state, self.borne = "resting", False
+        if not self.borne and (self.still.lasted(SETTLE_SLOWLY, 0) or self.state == "resting"):
             self.borne, self.anchor, self.sights = True, self.level.since, AVERAGED
             return True
         return not self.borne
