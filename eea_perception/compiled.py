@@ -5,8 +5,12 @@ from __future__ import annotations
 import hashlib
 import logging
 import os
+import pickle
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -30,6 +34,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"reassoc", "contract", "arcp", "afn", "nsz"}
 plain: Any = numba.int64  # round a constant argument, so that the kernel called is not compiled anew for it
 _digests: dict[str, str] = {}
+_only_loading = ContextVar("only_loading", default=False)
 
 
 @cache
@@ -70,7 +75,36 @@ class _KernelCache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        return self._load_overload(sig, target_context)
+        loaded = self._load_overload(sig, target_context)
+        if loaded is None and _only_loading.get():
+            raise _NotCachedError
+        return loaded
+
+
+class _NotCachedError(Exception):
+    pass
+
+
+def load_kernels(use: Callable[..., None], *arguments: object) -> None:
+    """Call a function that uses kernels. If they are not yet compiled, have another process do that first.
+
+    Kernels fresh from the compiler round differently from loaded ones, which would make the first run's result
+    differ from later ones. The compiler also keeps 150 MB.
+    """
+    token = _only_loading.set(True)
+    try:
+        return use(*arguments)
+    except _NotCachedError:
+        _announcer.announce()
+    finally:
+        _only_loading.reset(token)
+    call = "import pickle, sys; use, arguments = pickle.load(sys.stdin.buffer); use(*arguments)"
+    shared = {"NUMBA_CACHE_DIR": str(cache_folder()), "PYTHONPATH": os.pathsep.join(sys.path)}
+    job = pickle.dumps((use, arguments))
+    subprocess.run(
+        [sys.executable, "-c", call], input=job, env=os.environ | shared, stderr=subprocess.DEVNULL
+    )
+    return use(*arguments)
 
 
 def kernel(function: Function) -> Function:
@@ -92,16 +126,21 @@ class _Announcer(event.Listener):
 
     announced = False
 
-    def on_start(self, started: event.Event) -> None:
-        if not self.announced and started.data["dispatcher"].__module__.startswith(__package__):
+    def announce(self) -> None:
+        if not self.announced:
             self.announced = True
             logging.getLogger(__package__).warning(
                 "Compiling the kernels for this machine: under a minute, once. They are kept in %s",
                 cache_folder(),
             )
 
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].__module__.startswith(__package__):
+            self.announce()
+
     def on_end(self, ended: event.Event) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+_announcer = _Announcer()
+event.register("numba:compile", _announcer)

@@ -169,6 +169,19 @@ def test_a_block_set_on_its_twin_and_taken_off_lifts_only_itself(target):
     assert volume_overlap(parts_in(result.observation), lower + upper) > 0.8
 
 
+@pytest.mark.parametrize("baseline", [0.12, 0])
+def test_flush_blocks_that_part_are_not_taken_for_one_that_rises(baseline):
+    studio, perception = Studio(pinhole_rig(480, 360, 450, baseline)), Perception(Parameters(target="red"))
+    events = []
+    for n in range(100):
+        places = (-0.045, np.interp(n, (10, 50), (0.045, 0.16)))
+        scene = moved([part for x in places for part in moved(THINGS["block"], (x, 0, 0))], turn=(0, 0, 0.25))
+        result = perception.update(studio.film(n / 30, scene))
+        events += [event.type for event in result.events]
+    assert "lift" not in events
+    assert not baseline or volume_overlap(parts_in(result.observation), scene) > 0.85
+
+
 def test_a_new_thing_is_noticed_while_a_larger_one_is_hidden_elsewhere():
     block, ball = moved(THINGS["block"], (-0.15, 0, 0), (0, 0, 0.4)), [solid("sphere", 0.05, (0.2, 0, 0.025))]
     screen = [solid("box", (0.2, 0.01, 0.16), (-0.13, -0.1, 0.08), colour=BLUE)]

@@ -10,6 +10,7 @@ from itertools import islice
 import numpy as np
 
 from ..camera.rig import StereoPair
+from ..evolution.population import MOST_PARTS
 from ..evolution.specimen import Specimen
 from ..parameters import Parameters
 from ..rendering.genes import parts_of
@@ -87,7 +88,7 @@ class FastMethod:
         sticks_out = fix.misfit > _MISFIT
         track.misfits = track.misfits + 1 if sticks_out or is_strained(fix) else 0
         in_doubt = 0 < track.misfits < _PATIENCE or track.misfits % _PATIENCE == 1
-        if in_doubt and len(track.genes) > 1 and (sides := independent_sides(follower)):
+        if in_doubt and 1 < len(track.genes) <= MOST_PARTS and (sides := independent_sides(follower)):
             self.roster.divide(track, sides, frame)
         elif (sticks_out and track.misfits >= _PATIENCE) or fix.visible > track.modelled_share + _REVEALED:
             self._mend(track, frame)

@@ -17,6 +17,7 @@ from .locating import GOLDEN, ROOM, TALLY, Fix, empty_evidence, fix_from, read_o
 from .track import STILL, Track
 
 _CLEARLY = 0.15  # of a fix's merit
+_UNSETTLED = 0.1  # of the outline, that has ceased to fit
 _GONE_AFTER, _HIDDEN_AT_MOST = 0.3, 10.0  # seconds
 
 
@@ -37,6 +38,10 @@ class Follower:
         step = np.array([speed * frame.interval for speed in track.velocity])
         expected = product(frame.rig_from_fixed, twisted(track.pose, step))
         fix = self.close_in(expected, self.narrow + min(2 * track.surprise, 9))
+        if (held := self._held(fix)) is not None:
+            track.velocity = STILL
+            self.accept(held, held.pose)
+            return held
         hoped = (track.fix.merit if track.fix and track.presence == "seen" else 0.0) - _CLEARLY
         for start in (expected, self.last):
             if fix.merit < hoped:
@@ -53,7 +58,7 @@ class Follower:
 
     def look_again(self, reach: float) -> None:
         """In a frame in which its shape has changed."""
-        velocity = self.track.velocity
+        velocity, self.track.calm = self.track.velocity, None
         self.accept(self.close_in(self.last, reach))
         self.track.velocity = velocity
 
@@ -68,7 +73,7 @@ class Follower:
             start, reach = fix.pose, max(min(reach / 2, shift), self.narrow)
         return fix
 
-    def look(self, start: Array, reach: float, spacing: float | None = None) -> Fix:
+    def look(self, start: Array, reach: float, spacing: float | None = None, stiffness: float = 1.0) -> Fix:
         """Once: probe `reach` pixels either side of the outline, and fit the pose to the edges."""
         track, frame = self.track, self.frame
         placed, evidence = moved(track.genes, start), empty_evidence(frame.eyes)
@@ -79,7 +84,7 @@ class Follower:
             frame.pixels += read_outline(
                 placed, self.neighbours, image, table, lens, evidence, eye, pattern, tally
             )
-        return fix_from(track.genes, start, evidence, track.noise, self.prior(reach), tally)
+        return fix_from(track.genes, start, evidence, track.noise, self.prior(reach / stiffness), tally)
 
     def perimeter(self) -> float:
         """The length of its outline in all eyes, in pixels."""
@@ -96,7 +101,8 @@ class Follower:
         size alone, which it can do only while most of the outline shows; a partly hidden thing that keeps its
         place in the image is not coming nearer.
         """
-        shift, turn = reach * self.pixel / 2, min(reach / self.radius / 4, 0.05) + self.track.last_turn
+        shift = reach * self.pixel / 2
+        turn = min(reach / self.radius / 4, 0.05) + self.track.last_turn * min(reach, 1)
         depth = shift
         if not self.frame.setting.metric:
             is_moving = (
@@ -116,6 +122,10 @@ class Follower:
             track.surprise = math.dist(fix.pose[:2, 3].tolist(), expected[:2, 3].tolist()) / self.pixel
             self._note_speed(pose, fix)
         track.pose, track.fix, track.presence = pose, fix, "seen"
+        if track.calm is None:
+            track.calm = pose, fix.closeness
+        elif fix.closeness > track.calm[1] - _UNSETTLED / 2:
+            track.calm = pose, track.calm[1] + 0.1 * (fix.closeness - track.calm[1])
         track.seen_at, track.bare_since = frame.stamp, math.inf
         track.noise += 0.1 * (max(min(1.2 * fix.scatter, MOST_NOISE), track.least_noise) - track.noise)
         wanted = min(36 + 14 * len(track.genes), camera.width * camera.height / 280) * len(frame.cameras)
@@ -124,6 +134,23 @@ class Follower:
             (frame.number + track.id) % 8 == 0 and fix.visible > 0.75 and not len(self.neighbours)
         ):
             learn_colours(track, frame)
+
+    def _held(self, fix: Fix) -> Fix | None:
+        """The last pose that fitted well, if the edges still lie closer to that than to the new one.
+
+        An outline that grows at one end, as when a second thing comes away, would otherwise be put down to
+        the whole thing coming nearer.
+        """
+        track = self.track
+        if track.calm is None or track.presence != "seen" or fix.closeness > track.calm[1] - _UNSETTLED:
+            return None
+        held = self.look(product(self.frame.rig_from_fixed, track.calm[0]), self.narrow, stiffness=1e4)
+        is_held = held.closeness > fix.closeness and held.visible > 0.4
+        if not is_held:
+            track.calm = None
+        elif held.misfit < _UNSETTLED / 4:  # merely hidden more than it was
+            track.calm = track.calm[0], held.closeness
+        return held if is_held else None
 
     def _or_wider(self, fix: Fix, start: Array) -> Fix:
         wider = self.close_in(start, min(max(self.radius, 12.0), 40.0))

@@ -38,10 +38,16 @@ class Fix:
     agree: float
     outward: float  # stations where the object goes on beyond the model
     scatter: float  # of the edges that agree, in pixels
+    noise: float  # that was expected of them
 
     @property
     def visible(self) -> float:
         return self.agree / max(self.expected, 1)
+
+    @property
+    def closeness(self) -> float:
+        """The visible share, less for edges that agree only roughly."""
+        return self.visible / (1 + (self.scatter / (2 * self.noise)) ** 2)
 
     @property
     def misfit(self) -> float:
@@ -153,7 +159,7 @@ def fix_from(genes: Array, start: Array, evidence: Evidence, noise: float, prior
     pose, twist, information, blocks = locate(genes, start, evidence, noise, prior, tally)
     expected, agree, outward, _, squares = map(sum, zip(*tally.tolist(), strict=True))
     scatter = math.sqrt(squares / max(agree, 1))
-    return Fix(pose, twist, information, blocks, evidence, tally, expected, agree, outward, scatter)
+    return Fix(pose, twist, information, blocks, evidence, tally, expected, agree, outward, scatter, noise)
 
 
 def empty_evidence(eyes: Array) -> Evidence:

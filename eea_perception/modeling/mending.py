@@ -18,7 +18,7 @@ from ..scene.geometry import Array, inverse
 from .following import Follower
 from .frame import Frame
 from .locating import Fix
-from .search import patches_in, uncovered_cells
+from .search import depth_of, patches_in, uncovered_cells
 from .track import Track, View, placed_together, sight_of
 from .workshop import Draft, Workshop, hints_for
 
@@ -145,4 +145,5 @@ def _specimen_around(track: Track, others: Sequence[Track], frame: Frame) -> Spe
         if not cells:
             return None
         patches.append(Patch.of_cells(camera, np.vstack(cells), pieces[0][0].spacing))
-    return Specimen(patches, frame.views(track.target), depth)
+    measured = depth_of(frame, patches) if frame.setting.metric else depth
+    return Specimen(patches, frame.views(track.target), measured if 0.5 < measured / depth < 2 else depth)

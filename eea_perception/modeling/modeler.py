@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from ..camera.rig import StereoPair
+from ..compiled import load_kernels
 from ..errors import InputError
 from ..parameters import Parameters
 from ..scene.observation import Group, Insight, Light, Observation, Setting
@@ -63,9 +64,8 @@ class Modeler:
         self._workshop = Workshop(self.parameters)
         self._epoch: _Epoch | None = None
         self._epoch_number = self._frames = 0
+        load_kernels(rehearse, self.parameters)
         self.reset()
-        if self.parameters.method == "fast":
-            rehearse(self.parameters)
 
     def update(self, pair: StereoPair) -> Observation:
         _check_images(pair)

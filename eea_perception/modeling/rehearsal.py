@@ -21,6 +21,16 @@ from .workshop import Workshop
 
 
 def rehearse(parameters: Parameters) -> None:
+    Finder(parameters.target, parameters.workspace)
+    if parameters.method == "fast":
+        _rehearse_fast(parameters)
+    else:
+        from .papers import paper_method
+
+        paper_method(parameters)
+
+
+def _rehearse_fast(parameters: Parameters) -> None:
     plain = Parameters(target=("dark",), parts=1)
     workshop = Workshop(plain)
     workshop.generations = 0

@@ -92,6 +92,7 @@ class Track:
     least_noise: float = LEAST_NOISE
     spacing: float = 6.0  # of stations, in pixels
     fix: Fix | None = None  # the last good one
+    calm: tuple[Array, float] | None = None  # the last pose that fitted well, and the share that did
     presence: Presence = "seen"
     announced: bool = False  # it has been observed
     revision: int = 0

@@ -134,7 +134,7 @@ class Workshop:
             draft.hints,
             _views_of(draft),
         )
-        track.revision += 1
+        track.revision, track.calm = track.revision + 1, None
 
     def _build(self, frame: Frame, draft: Draft, inherited: dict[int, int], view: int) -> Build:
         genes, evidence = draft.model.genes, evidence_of(draft.views, frame.eyes)
