@@ -24,7 +24,7 @@ from .locating import AGREE, EXPECTED, Fix
 
 STILL = (0.0,) * 6
 # Neighbouring edges err together (shading, compression), so many count for fewer than they are.
-_CORRELATION = 2.0
+CORRELATION = 1.7
 _UNSEEN_TURN = 1.0  # radians
 _HIDDEN_DRIFT = 0.5  # of its radius, in the root of a second
 
@@ -194,7 +194,7 @@ def _inverse(information: Array, size: int, shift: float, turn: float) -> Array:
     system = np.zeros((size, 2 * size))
     for i in range(size):
         for j in range(size):
-            system[i, j] = information[i, j] / _CORRELATION**2
+            system[i, j] = information[i, j] / CORRELATION**2
         system[i, i] += 1 / (shift if i < 3 else turn) ** 2
         system[i, size + i] = 1
     eliminate(system, size)
@@ -236,7 +236,7 @@ def _measures(
         for i in range(3):
             poses[k, i, 3] = placed[k, CENTRE + i]
             stds[k, i] = math.sqrt(abs(of_pose[i, i] + of_shape[i, i]))
-            own[k, i] = placed[k, CENTRE + i] - shift[i, 9] / _CORRELATION**2
+            own[k, i] = placed[k, CENTRE + i] - shift[i, 9] / CORRELATION**2
             for j in range(3):
                 own_covariances[k, i, j] = spread[i, j]
     return poses, stds, own, own_covariances, covariance

@@ -23,12 +23,12 @@ from ..scene.parts import Colour
 from ..targets.target import Target
 from .frame import Frame
 from .library import load_library
-from .track import Build, Track, View
+from .track import CORRELATION, Build, Track, View
 
 _POOR_FIT = 0.8  # below this, pybullet's verdict sends a model back to evolution once
 _CLEARLY_BETTER = (0.01, 0.08)  # loss for each edge; the second for a model of more parts
 _DRAWN_LOSS = 10.0  # for each edge, of a rendering that misses the thing altogether
-_EDGE_BIAS = 0.15  # pixels by which all edges of a part may be off together
+_EDGE_BIAS = 0.1  # pixels by which all edges of a part may be off together
 _MOST_VIEWS = 4
 
 
@@ -182,7 +182,7 @@ def _shape_errors(model: Model, evidence: Evidence, hints: Hints, noise: float) 
     """Each part's centre's covariance in the thing's frame, and the deviations of its sizes."""
     system, units = normal_equations(model.genes, model.poses, evidence, hints, noise, 1.0)
     unseen = (hints.radius / 4 * units / units[0]) ** -2
-    covariance = 4 * np.linalg.inv(system[:-1, :-1] + np.diag(unseen))
+    covariance = CORRELATION**2 * np.linalg.inv(system[:-1, :-1] + np.diag(unseen))
     centres, sizes = [], []
     for k, gene in enumerate(model.genes):
         own, bias = (

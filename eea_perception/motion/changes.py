@@ -9,7 +9,7 @@ import numpy as np
 from ..scene.geometry import Array, frame_along, rotation_vector
 from ..scene.observation import Group
 from .form import Form
-from .gauge import CLEARLY_SEEN, SIGMAS, Gauge, Reading
+from .gauge import SIGMAS, Gauge, Reading
 from .history import Dwell, Finding
 from .vectors import angle_between, split, turned, variance
 
@@ -17,6 +17,7 @@ TURN = math.radians(15)
 GROWTH = 0.15
 FRAMES = 3
 PAUSE = 0.5  # seconds without further change, after which a change is a new one
+CLEARLY_SEEN = 0.85  # share of the outline
 WELL_FITTED = 0.85
 
 

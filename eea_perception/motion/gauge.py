@@ -19,7 +19,6 @@ SHARE_OF_RADIUS = 0.03  # the least motion that counts, for a large thing
 SHARE_OF_RANGE = {True: 0.004, False: 0.012}
 DEPTH_BIAS = {True: 0.009, False: 0.06}
 WELL_SEEN = 0.7  # share of the outline, below which that push grows
-CLEARLY_SEEN = 0.85
 # The slope that a level path may seem to have, by where up came from. "level" guesses the camera's pitch.
 SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "level": 0.85}
 STIR = 0.2  # of the least motion that counts
@@ -104,11 +103,11 @@ class Gauge:
         return dot(minus(end.position, start.position), up) - sunk
 
     def rises_in_view(self, start: Reading, end: Reading) -> bool:
-        """One camera takes range from apparent size, which a partly covered thing gives away badly.
+        """One camera takes range from apparent size, which a covered or a growing outline gets wrong.
 
-        So unless it is well seen, its rise must also show across the image, as far as the view allows.
+        So a rise must also show across the image, as far as the view allows.
         """
-        if self.setting.metric or end.visible > CLEARLY_SEEN:
+        if self.setting.metric:
             return True
         step, steepness = minus(end.position, start.position), dot(self.ray, self.up)
         rise = dot(step, self.up)
