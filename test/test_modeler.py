@@ -105,6 +105,17 @@ def test_a_carried_thing_keeps_its_ids_and_few_pixels_are_read():
     assert np.median([observation.pixels for observation in seen]) < 0.01 * 2 * 640 * 480
 
 
+def test_a_thing_carried_over_and_over_neither_spins_nor_wears_out():
+    studio, modeler = Studio(pinhole_rig(320, 240, 300, 0.12)), red()
+    held = dumbbell() + gripper((0, 0, 0.035))
+    rise = [studio.film(0, moved(held, (0, 0, 0.004 * n), (0, 0, 0.3))) for n in range(25)]
+    pairs = [studio.film(0, moved(dumbbell(), turn=(0, 0, 0.3))), *(rise + rise[::-1]) * 40]
+    groups = [modeler.update(replace(pair, stamp=n / 30)).groups for n, pair in enumerate(pairs)]
+    assert {(len(seen), seen[0].id, seen[0].presence) for seen in groups} == {(1, 1, "seen")}
+    assert groups[-1][0].revision < 15
+    assert volume_overlap([p.part for p in groups[-1][0].parts], moved(dumbbell(), turn=(0, 0, 0.3))) > 0.9
+
+
 def test_halves_that_a_gripper_parted_become_one_thing():
     scenes = [dumbbell() + gripper((0, 0, 0.035 + 0.01 * max(n - 3, 0))) for n in range(15)] + [
         dumbbell()

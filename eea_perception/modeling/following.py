@@ -167,6 +167,11 @@ class Follower:
         gone = stamp - track.bare_since >= _GONE_AFTER or stamp - track.seen_at > _HIDDEN_AT_MOST
         track.presence = "lost" if gone else "hidden"
 
+    def _shown(self, fix: Fix) -> float:
+        """From 0, for a turn since the last frame that changes no outline, to 1."""
+        turn, information = np.array(twist_between(self.last, fix.pose)[1]), fix.information[3:6, 3:6]
+        return min(5 * float(turn @ information @ turn / (information.trace() * (turn @ turn) + 1e-12)), 1.0)
+
     def _note_speed(self, pose: Array, fix: Fix) -> None:
         """Small steps are mostly noise, and what the edges hardly show must not carry on by itself."""
         track, frame = self.track, self.frame
@@ -176,6 +181,8 @@ class Follower:
             steps = tuple((steps - 0.7 * (steps @ sight) / (sight @ sight) * sight).tolist())
         angle = math.hypot(*turns)
         length, swing = (math.hypot(*steps) / self.pixel) ** 2, (angle * self.radius) ** 2
+        if swing > 0.25:
+            swing *= self._shown(fix) ** 2
         speed = length / (length + 1) * min(3 * fix.visible, 1) / frame.interval
         spin = 0.6 * swing / (swing + 4) / frame.interval
         track.velocity = [speed * step for step in steps] + [spin * turn for turn in turns]

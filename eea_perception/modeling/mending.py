@@ -23,12 +23,17 @@ from .track import Track, View, placed_together, sight_of
 from .workshop import Draft, Workshop, hints_for
 
 _NEW_ANGLE, _NEW_RANGE = 0.12, 0.2  # radians; a share of the range
+_MOST_POLISHES = 12  # of one evolved shape: more would only let it wander with the noise
 _LONGEST_WAIT = 16.0  # seconds between attempts that change nothing
 
 
 def shows_new_side(track: Track, fix: Fix) -> bool:
     """Whether it is seen well, from where no stored view saw it."""
-    if fix.visible < 0.6 or (len(track.genes) == 1 and track.genes[0, SHAPE] == SPHERE):
+    if (
+        track.polishes >= _MOST_POLISHES
+        or fix.visible < 0.6
+        or (len(track.genes) == 1 and track.genes[0, SHAPE] == SPHERE)
+    ):
         return False
     x, y, z = sight_of(fix.pose)
     reach = math.hypot(x, y, z)
@@ -67,6 +72,7 @@ def refine(follower: Follower, workshop: Workshop, afresh: bool = False) -> None
         if rival.cost > best.cost:
             break
         best = rival
+    track.polishes += 1
     draft = Draft(best, views, track.hints, track.noise, track.build.fit)
     workshop.reshape(track, frame, draft, -1, pose, (track.genes, track.build.ids))
 
@@ -103,7 +109,7 @@ class Mend:
             changed = track.revision == self.revision and (draft.is_new or bool(self.absorbed))
             if changed:
                 workshop.reshape(track, self.frame, draft, 0, self.pose, (self.genes, self.ids))
-                track.name = None
+                track.name, track.polishes = None, 0
             track.was_cut = specimen.is_cut
         track.modelled_share = max(self.share, track.modelled_share * (not changed))
         track.mend_wait = min(track.mend_wait * (1.2 if changed else 2), _LONGEST_WAIT)

@@ -104,6 +104,7 @@ class Track:
     look_alikes: dict[int, bool] = field(default_factory=dict)  # by id, since its colours were last learnt
     was_cut: bool = False  # by the image's border, when its shape was evolved
     modelled_share: float = 1.0  # of its outline that showed when its shape was evolved
+    polishes: int = 0  # since its shape was evolved
     misfits: int = 0  # frames in a row
     mend_after: float = -math.inf
     mend_wait: float = 0.25
