@@ -88,8 +88,8 @@ class _NotCachedError(Exception):
 def load_kernels(use: Callable[..., None], *arguments: object) -> None:
     """Call a function that uses kernels. If they are not yet compiled, have another process do that first.
 
-    Kernels fresh from the compiler round differently from loaded ones, which would make the first run's result
-    differ from later ones. The compiler also keeps 150 MB.
+    Kernels fresh from the compiler round differently from loaded ones, which would make the first run's
+    result differ from later ones. The compiler also keeps 150 MB.
     """
     token = _only_loading.set(True)
     try:
