@@ -3,6 +3,9 @@ PYTHON := .venv/bin/python
 READY := .venv/ready-$(or $(ROS_DISTRO),pip)
 INPUTS := setup.py requirements.txt tools/environment.sh tools/tf2_msgs.sh
 
+# Packages are installed uncompiled, which is quicker, so Python must keep the bytecode of what gets used.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test bench lint clean
 
 demo: $(READY)

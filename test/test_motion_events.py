@@ -234,11 +234,11 @@ def test_one_camera_tells_a_lift_from_a_slide_away(seed):
     ]
 
 
-@pytest.mark.parametrize("visible, motions", [(0.5, []), (1.0, ["lift"])])
-def test_one_camera_distrusts_a_half_covered_thing_that_only_grows(visible, motions):
+@pytest.mark.parametrize("visible", [0.5, 1.0])
+def test_one_camera_distrusts_a_thing_that_only_grows(visible):
     nearer = path((1, 0, 0, 0.03), (2, 0, -0.26, 0.158))
     thing = Thing([ball()], nearer, edit=lambda t, group: replace(group, visible=visible))
-    assert infer(observe([thing], 2.2, **ONE_CAMERA)).motions == motions
+    assert infer(observe([thing], 2.2, **ONE_CAMERA)).motions == []
 
 
 @pytest.mark.parametrize("visible, types", [(0.5, ["appear"]), (1.0, ["appear", "change"])])
