@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -15,6 +16,7 @@ LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
 # As loss for each edge read: a part, by shape.
 _PART_COSTS = (0.045, 0.077, 0.075, 0.09)
 _COINCIDENCE_COST = 0.15
+_BULK_COST = 5.0  # in all, not for each edge: it only decides what no edge shows
 _WHEEL_COST = 0.04  # a short cylinder on its rim looks like a block, which would not roll away
 _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 
@@ -38,7 +40,8 @@ def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
         axis_up = sum(a * b for a, b in zip(gene[AXES + 6 : HALF], up, strict=True))
         if gene[SHAPE] == CYLINDER and gene[HALF + 2] < 1.3 * gene[HALF] and abs(axis_up) < 0.7 and any(up):
             cost += _WHEEL_COST
-    return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes)
+    bulk = math.log(sum(math.prod(gene[HALF:]) for gene in rows) / hints.radius**3)
+    return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes) + _BULK_COST * bulk
 
 
 def filling(shape: int, centre: Array, axes: Array, half: Array, along: int | None = None) -> Array:
@@ -61,4 +64,14 @@ def relatives(genes: Array, fewest: int) -> Iterator[Array]:
         for shape, along in [*others, *discs]:
             child = genes.copy()
             child[k] = filling(shape, gene[CENTRE:AXES], axes_of(gene), gene[HALF:], along)
+            yield child
+
+
+def trimmed(genes: Array) -> Iterator[Array]:
+    """Every model with one end of one box cut back. Behind an occluder, no edge would ask for that."""
+    for k, axis, end, share in product(range(len(genes)), range(3), (-1, 1), (0.12, 0.3)):
+        if genes[k, SHAPE] == BOX:
+            child = genes.copy()
+            child[k, CENTRE:AXES] += end * share * genes[k, HALF + axis] * axes_of(genes[k])[axis]
+            child[k, HALF + axis] *= 1 - share
             yield child

@@ -15,7 +15,7 @@ from .evidence import EDGE, KIND, Evidence, evidence_of
 from .exploration import Chooser, disputed_places
 from .hints import Hints
 from .mutation import Mutator
-from .parsimony import MOST_NOISE, parsimony, relatives
+from .parsimony import MOST_NOISE, parsimony, relatives, trimmed
 from .polish import polish, total_loss
 from .specimen import Specimen
 
@@ -143,6 +143,9 @@ class Evolution:
             parent = self._exhausted = self.best
             for genes in relatives(parent.genes, self.limits[0]):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
+                yield
+            for genes in trimmed(parent.genes) if self.specimen.is_partly_hidden else ():
+                self._admit(self.grow(genes, parent.poses, 2.0, 8))
                 yield
 
     def grow(self, genes: Array, poses: Array, slack: float | None = None, steps: int = 12) -> Model:

@@ -19,6 +19,7 @@ from .probe import probe
 
 _FIRST_EDGES = 70  # in each eye; the committee asks for the rest
 _FIRST_CELLS = 40
+_DOUBTED = 0.2
 _MARGIN = 3  # empty cells kept round a patch
 
 
@@ -114,6 +115,7 @@ class Specimen:
         self.occluders: list[tuple[int, Patch]] = []  # each with its eye
         self.surface = np.zeros((0, 3))  # points on it, where its texture shows them
         self.first_edges = _FIRST_EDGES
+        self.is_partly_hidden = False  # by those, as far as has been read
         self.least_noise = LEAST_NOISE
         self.pixels_read = 0
         left = patches[0]
@@ -144,8 +146,11 @@ class Specimen:
         rays = rays[:, :count]
         rays = rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
         hidden = self.is_hidden(eye, rays[PIXEL:].T)
+        self.is_partly_hidden |= bool((hidden & (rays[KIND] == EDGE)).any())
+        doubtful = rays[:, hidden & (rays[KIND] == EDGE)]
+        doubtful[WEIGHT] *= _DOUBTED  # what seems to hide it may be what it stands on
         rays[KIND, hidden & (rays[KIND] == EDGE)] = INSIDE
-        return rays[:, ~hidden | (rays[KIND] == INSIDE)]
+        return np.hstack([rays[:, ~hidden | (rays[KIND] == INSIDE)], doubtful])
 
     def is_hidden(self, eye: int, pixels: Array) -> Array:
         """Behind a known occluder, an edge is not this thing's, and absence says nothing."""

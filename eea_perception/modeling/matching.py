@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +16,11 @@ def disparity_of(left: Patch, right: Patch) -> float:
     """The difference of the slopes x / z. A side that the image's border cuts off says nothing."""
     sides = [side for side in range(2) if not (left.cut_at(side) or right.cut_at(side))]
     ends = [left.bounds[side][0] - right.bounds[side][0] for side in sides]
-    return ends[0] if len(ends) == 1 else statistics.median([*ends, left.middle - right.middle])
+    if len(ends) == 1:
+        return ends[0]
+    # The middles are finer than a cell, but an occluder shifts them more than it does the ends.
+    middle, cell = left.middle - right.middle, left.spacing / left.camera.focal
+    return min(max(middle, min(ends, default=middle) - cell), max(ends, default=middle) + cell)
 
 
 def _unlikeness(left: Patch, right: Patch) -> float:

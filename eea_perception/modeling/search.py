@@ -125,7 +125,10 @@ def specimen_of(frame: Frame, sighting: Sighting) -> Specimen | None:
     images = [readable(cv2.blur(mask.astype(np.uint8) * 255, (3, 3))[..., None]) for mask in sighting.masks]
     specimen = Specimen(patches, [(image, by_brightness) for image in images], depth)
     specimen.least_noise = max(_MASK_NOISE, sighting.error)
-    specimen.surface = transform(frame.rig_from_fixed, sighting.points[:: 1 + len(sighting.points) // 100])
+    # On a narrow thing, dense stereo only spreads the depth of its edges.
+    if patches[0].thickness.max() > 0.1 * frame.cameras[0].height:
+        points = sighting.points[:: 1 + len(sighting.points) // 100]
+        specimen.surface = transform(frame.rig_from_fixed, points)
     specimen.occluders += patches_of(sighting.hidden).items()
     return specimen
 

@@ -126,6 +126,8 @@ class Survey:
         contact = self.backdrop.contact(piece.mask, known | vivid & ~piece.mask if self._is_later else known)
         if self._is_later or not piece.vivid:
             return contact > (LATER_CONTACT if self._is_later else DULL_CONTACT) and not on_border(piece.mask)
+        if not self.prints:  # in a scene everything counts, also where shadows and neighbours surround it
+            return True
         hemmed_in = share_in(ring_of(piece.mask, 1, 3), known) > 0.6
         return hemmed_in or contact > VIVID_CONTACT or self.backdrop.holds(piece.mask, known)
 
