@@ -51,14 +51,14 @@ def cache_folder() -> Path:
 
 
 def _digest(function: Callable[..., Any]) -> str:
-    """Names a module's source together with that of the kernels it imports, which numba does not watch."""
+    """Names a module's source with what numba does not watch: the kernels it imports, and this file."""
     module = function.__module__
     if module not in _digests:
         called = {v.__module__ for v in function.__globals__.values() if numba.extending.is_jitted(v)}
         sources = Path(function.__code__.co_filename).read_text() + "".join(
             _digests[m] for m in sorted(called)
         )
-        _digests[module] = hashlib.sha256(sources.encode()).hexdigest()[:12]
+        _digests[module] = hashlib.sha256(sources.encode() + Path(__file__).read_bytes()).hexdigest()[:12]
     return _digests[module]
 
 
@@ -108,8 +108,8 @@ def load_kernels(use: Callable[..., None], *arguments: object) -> None:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and keep the result on disk. Kernels release the interpreter lock."""
-    compiled: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    """Compile on first use and keep the result on disk."""
+    compiled: Any = numba.njit(fastmath=_FAST_MATH, error_model="numpy")(function)
     compiled._cache = _KernelCache(function)
     return compiled
 
