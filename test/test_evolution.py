@@ -6,6 +6,7 @@ from eea_perception.camera.rig import pinhole_rig
 from eea_perception.evolution.evidence import EDGE, bundle_of, evidence_of
 from eea_perception.evolution.exploration import disputed_places
 from eea_perception.evolution.hints import Hints
+from eea_perception.evolution.parsimony import parsimony
 from eea_perception.evolution.polish import polish, total_loss
 from eea_perception.evolution.scoring import linearise, view_loss
 from eea_perception.experiments.filming_scenes import solid
@@ -74,6 +75,14 @@ def test_object_outside_the_model_costs_more_than_model_where_something_may_hide
     exact, smaller, larger = (view_loss(ball(size), evidence, 0, 0.25) for size in (0.08, 0.06, 0.1))
     assert exact < 0.1
     assert larger < 2 * evidence.edge_count() < smaller
+
+
+def test_a_bulge_costs_more_than_a_neighbour_of_its_size():
+    def cost(offset):
+        balls = [solid("sphere", 0.066, (0, 0, 0)), solid("sphere", 0.046, (0, offset, 0))]
+        return parsimony(genes_of(balls), HINTS, 300, 0.5)
+
+    assert cost(0.023) > 2 * cost(0.05)
 
 
 def test_the_committee_asks_where_its_members_differ():

@@ -16,6 +16,7 @@ LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
 # As loss for each edge read: a part, by shape.
 _PART_COSTS = (0.045, 0.077, 0.075, 0.09)
 _COINCIDENCE_COST = 0.15
+_BULGE_COST = 0.4  # a part that is mostly buried in another, such as a ball's glow on the table
 _BULK_COST = 5.0  # in all, not for each edge: it only decides what no edge shows
 _WHEEL_COST = 0.04  # a short cylinder on its rim looks like a block, which would not roll away
 _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
@@ -33,6 +34,10 @@ def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
     for gene in rows:
         (thin, first), (middle, _), (long, last) = sorted((half, n) for n, half in enumerate(gene[HALF:]))
         cost += _PART_COSTS[int(gene[SHAPE])] + _SPECK_COST * max(1 - long / largest / _SPECK, 0)
+        if any(
+            max(long, math.dist(gene[CENTRE:AXES], host[CENTRE:AXES])) < min(host[HALF:]) for host in rows
+        ):
+            cost += _BULGE_COST
         for axis, ratio in ((first, middle / thin), (last, long / middle)):
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
             facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
