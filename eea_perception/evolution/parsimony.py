@@ -72,10 +72,11 @@ def relatives(genes: Array, fewest: int) -> Iterator[Array]:
             yield child
 
 
-def trimmed(genes: Array) -> Iterator[Array]:
-    """Every model with one end of one box cut back. Behind an occluder, no edge would ask for that."""
+def trimmed(genes: Array, boxes: bool) -> Iterator[Array]:
+    """Every model with one end of a rod, or maybe of a box, cut back. No slope does that far from an edge."""
     for k, axis, end, share in product(range(len(genes)), range(3), (-1, 1), (0.12, 0.3)):
-        if genes[k, SHAPE] == BOX:
+        is_rod = axis == 2 and genes[k, HALF + 2] > 2 * genes[k, HALF]
+        if boxes if genes[k, SHAPE] == BOX else is_rod:
             child = genes.copy()
             child[k, CENTRE:AXES] += end * share * genes[k, HALF + axis] * axes_of(genes[k])[axis]
             child[k, HALF + axis] *= 1 - share

@@ -144,7 +144,7 @@ class Evolution:
             for genes in relatives(parent.genes, self.limits[0]):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
                 yield
-            for genes in trimmed(parent.genes) if self.specimen.is_partly_hidden else ():
+            for genes in trimmed(parent.genes, boxes=self.specimen.is_partly_hidden):
                 self._admit(self.grow(genes, parent.poses, 2.0, 8))
                 yield
 

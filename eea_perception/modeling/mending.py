@@ -7,6 +7,7 @@ from collections.abc import Generator, Sequence
 
 import numpy as np
 
+from ..evolution.checking import overlap
 from ..evolution.evidence import INSIDE, KIND, OUTSIDE, evidence_of
 from ..evolution.parsimony import parsimony
 from ..evolution.polish import polish
@@ -73,7 +74,10 @@ def refine(follower: Follower, workshop: Workshop, afresh: bool = False) -> None
             break
         best = rival
     track.polishes += 1
-    draft = Draft(best, views, track.hints, track.noise, track.build.fit)
+    fit = track.build.fit
+    if len(best.genes) < len(track.genes) and (specimen := _specimen_around(track, [], frame)):
+        fit = overlap(workshop.renderer, best.placed, specimen)
+    draft = Draft(best, views, track.hints, track.noise, fit)
     workshop.reshape(track, frame, draft, -1, pose, (track.genes, track.build.ids))
 
 
