@@ -1,9 +1,15 @@
 """Set-up for every test."""
 
 import logging
+import signal
 from contextlib import suppress
 
 # Importing ROS's launch makes every later logger keep its records to itself, where caplog cannot see them.
 with suppress(ImportError):
     import launch.logging  # noqa: F401
 logging.setLoggerClass(logging.Logger)
+
+
+def pytest_sessionstart():
+    """A shell's background jobs ignore Ctrl-C, and the processes that tests interrupt would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
