@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from eea_perception.experiments.filming_bag import write_bag
-from eea_perception.recordings.summary import read_summary
+from eea_perception.outputs.summary import read_summary
 
 from .footage import lift, studio_of
 

@@ -14,8 +14,9 @@ import numpy as np
 
 from eea_perception.camera.rig import pinhole_rig
 from eea_perception.experiments import episode_scripts as scripts
-from eea_perception.experiments.episodes import Outcome, Shoot, play
 from eea_perception.experiments.filming_scenes import look_at
+
+from .episode_scoring import Outcome, Shoot, play
 
 EPISODES = {
     "lift": 35,

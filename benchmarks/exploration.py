@@ -14,7 +14,7 @@ from eea_perception.modeling.surroundings import setting_of
 from eea_perception.modeling.workshop import hints_for
 from eea_perception.rendering import genes
 from eea_perception.scene.geometry import make_pose, transform
-from eea_perception.targets.specs import colour_target
+from eea_perception.segmentation.specs import colour_target
 
 from .footage import studio_of
 

@@ -14,12 +14,12 @@ import numpy as np
 from eea_perception import Parameters, Push, simulate
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved
+from eea_perception.outputs.lines import LineWriter
+from eea_perception.outputs.report import ReportWriter
+from eea_perception.outputs.simulation_gif import animate
+from eea_perception.outputs.urdf_folder import UrdfWriter
+from eea_perception.outputs.video_out import VideoWriter
 from eea_perception.perception import Perception, Result
-from eea_perception.recordings.lines import LineWriter
-from eea_perception.recordings.report import ReportWriter
-from eea_perception.recordings.simulation_gif import animate
-from eea_perception.recordings.urdf_folder import UrdfWriter
-from eea_perception.recordings.video_out import VideoWriter
 from eea_perception.rendering.bullet import BulletRenderer
 
 FRAMES, LONG = 108, 100_000

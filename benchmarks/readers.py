@@ -22,7 +22,7 @@ from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import dumbbell
-from eea_perception.recordings.inputs import open_recording
+from eea_perception.readers.inputs import open_recording
 
 
 def converted(bag: Path, path: Path, storage: str = "mcap", compress: str | None = None) -> Path:

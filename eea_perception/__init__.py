@@ -20,12 +20,12 @@ _HOMES = {
     "StereoPair": "camera.rig",
     "draw_overlay": "messages.overlay",
     "load_parameters": "parameters.loading",
-    "open_recording": "recordings.inputs",
+    "open_recording": "readers.inputs",
     "pinhole_rig": "camera.rig",
     "read_events": "messages.records",
     "read_frames": "messages.records",
-    "simulate": "recordings.simulation",
-    "track_recording": "recordings.tracking",
+    "simulate": "outputs.simulation",
+    "track_recording": "outputs.run",
     "urdf_of": "physics.urdf",
 }
 __all__ = list(_HOMES)

@@ -5,7 +5,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from eea_perception.recordings.bag import message_types
+from eea_perception.readers.bag import message_types
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 WIDTH, HEIGHT, FOCAL, BASELINE = 64, 48, 60.0, 0.1

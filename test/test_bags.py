@@ -22,7 +22,7 @@ from camera_messages import (
 
 from eea_perception.errors import InputError
 from eea_perception.parameters import Parameters
-from eea_perception.recordings.inputs import open_recording
+from eea_perception.readers.inputs import open_recording
 
 
 def read(path, **parameters):

@@ -8,7 +8,7 @@ from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import dumbbell, gripper, look_at, moved, solid, stack
 from eea_perception.parameters import Parameters
-from eea_perception.recordings.inputs import open_recording
+from eea_perception.readers.inputs import open_recording
 from eea_perception.scene.geometry import make_pose, rotation_from_vector
 
 SMALL = pinhole_rig(200, 150, 190, 0.12)

@@ -5,7 +5,7 @@ from camera_messages import picture, ros_yaml, stereo, write_bag
 
 from eea_perception.errors import InputError
 from eea_perception.parameters import Parameters
-from eea_perception.recordings.inputs import open_recording
+from eea_perception.readers.inputs import open_recording
 
 
 def read(path, **parameters):

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from eea_perception.errors import InputError
-from eea_perception.evolution.kaipa import genome
 from eea_perception.evolution.kaipa.choosers import Question, most_disputed
-from eea_perception.evolution.kaipa.committee import Committee, Replaced, every_pixel
-from eea_perception.evolution.kaipa.outlines import outliner
-from eea_perception.evolution.kaipa.significance import LEVEL, change_p_values, distance_p_values, drifts
 from eea_perception.experiments.comparison import volume_overlap
 from eea_perception.experiments.kaipa_dumbbell import ARENA, HEIGHTS, dumbbell_at, filmed
 from eea_perception.modeling.modeler import Modeler
+from eea_perception.papers.kaipa import genome
+from eea_perception.papers.kaipa.committee import Committee, Replaced, every_pixel
+from eea_perception.papers.kaipa.outlines import outliner
+from eea_perception.papers.kaipa.significance import LEVEL, change_p_values, distance_p_values, drifts
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
 from eea_perception.scene.geometry import make_pose

@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 from eea_perception.errors import InputError
-from eea_perception.evolution.lindblad import graph
-from eea_perception.evolution.lindblad.demes import ADULT_AGE, Evolution
-from eea_perception.evolution.lindblad.fitness import Judge
-from eea_perception.evolution.lindblad.graph import CONNECTION, DEPTH, Individual, parts_in
-from eea_perception.evolution.lindblad.growth import grow, parabola_step
-from eea_perception.evolution.lindblad.operators import Breeder, Focus
 from eea_perception.experiments.comparison import volume_overlap
 from eea_perception.experiments.lindblad_blocks import ADDITIONS, BLOCKS, LIGHT, target_pair
 from eea_perception.modeling.modeler import Modeler
+from eea_perception.papers.lindblad import graph
+from eea_perception.papers.lindblad.demes import ADULT_AGE, Evolution
+from eea_perception.papers.lindblad.fitness import Judge
+from eea_perception.papers.lindblad.graph import CONNECTION, DEPTH, Individual, parts_in
+from eea_perception.papers.lindblad.growth import grow, parabola_step
+from eea_perception.papers.lindblad.operators import Breeder, Focus
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
 from eea_perception.scene.geometry import make_pose, rotation_vector

@@ -13,8 +13,8 @@ from rosbags.highlevel import AnyReader
 from eea_perception.experiments.filming_scenes import BLUE, LYING, dumbbell, moved, solid
 from eea_perception.messages import topics, wire
 from eea_perception.messages.markers import Action, Kind, Sheet, StructureMarkers, model_markers, scene_pose
+from eea_perception.outputs.replay import ReplayWriter
 from eea_perception.parameters import Parameters
-from eea_perception.recordings.replay import ReplayWriter
 from eea_perception.scene.geometry import make_pose, rotation_from_quaternion, rotation_from_vector
 from eea_perception.scene.observation import Insight
 from eea_perception.scene.parts import Part, Shape

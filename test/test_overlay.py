@@ -6,8 +6,8 @@ from known_results import CAMERA, known_result
 from eea_perception.camera.rig import Camera, StereoPair, pinhole_rig
 from eea_perception.experiments.filming_scenes import dumbbell, moved, solid
 from eea_perception.messages.overlay import QUERIED, draw_overlay, outlines
+from eea_perception.outputs.video_out import VideoWriter
 from eea_perception.parameters import Parameters
-from eea_perception.recordings.video_out import VideoWriter
 from eea_perception.rendering.genes import genes_of
 from eea_perception.rendering.shade import bundle, cast
 from eea_perception.rendering.window import pixels_in

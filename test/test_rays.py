@@ -12,7 +12,7 @@ from eea_perception.rendering.miss import eye_of, miss_at
 from eea_perception.rendering.outline import stations
 from eea_perception.scene.geometry import make_pose
 from eea_perception.scene.parts import Part, Shape
-from eea_perception.targets.specs import colour_target
+from eea_perception.segmentation.specs import colour_target
 
 CAMERA = pinhole_rig(160, 120, 400).cameras[0]
 PIXELS = np.indices((120, 160))[::-1].reshape(2, -1).T

@@ -9,9 +9,9 @@ import pytest
 from known_results import known_result
 
 from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved, solid
+from eea_perception.outputs.report import MOST_EVENTS, MOST_OBJECTS, ReportWriter
+from eea_perception.outputs.report_samples import MOST_EVENT_SHOTS, MOST_SHOTS, MOST_SPANS, Trace
 from eea_perception.parameters import Parameters
-from eea_perception.recordings.report import MOST_EVENTS, MOST_OBJECTS, ReportWriter
-from eea_perception.recordings.report_samples import MOST_EVENT_SHOTS, MOST_SHOTS, MOST_SPANS, Trace
 from eea_perception.scene.structure import Event
 
 BALL = [solid("sphere", 0.06, (0, 0, 0.03))]

@@ -18,8 +18,8 @@ from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.errors import InputError
 from eea_perception.ros import feed, health, node
 from eea_perception.ros.conversions import Decoder, image_message, time_message
-from eea_perception.ros.pairing import FilterPairer
 from eea_perception.ros.stereo_subscriber import StereoSubscriber
+from eea_perception.ros.synchronising import FilterPairer
 from eea_perception.scene.geometry import make_pose
 
 RIG = pinhole_rig(64, 48, 60, 0.1)

@@ -18,7 +18,7 @@ from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, 
 from eea_perception.messages import topics
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
-from eea_perception.recordings.inputs import open_recording
+from eea_perception.readers.inputs import open_recording
 from eea_perception.ros.environment import BAD_INPUT, THREE_NODES, node_command
 
 COLD = 240  # seconds, which allow for compilation

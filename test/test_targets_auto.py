@@ -32,7 +32,7 @@ from eea_perception.experiments.filming_scenes import (
     solid,
     stack,
 )
-from eea_perception.targets.finder import Finder
+from eea_perception.segmentation.finder import Finder
 
 
 @pytest.mark.parametrize("rig", [None, verged_rig(), ONE_EYE], ids=["plain", "verged", "one"])

@@ -5,10 +5,10 @@ import pytest
 
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.errors import InputError
-from eea_perception.targets.appearance import Learnt, learn_table
-from eea_perception.targets.finder import Finder
-from eea_perception.targets.specs import colour_target
-from eea_perception.targets.target import EVEN, odds_of
+from eea_perception.segmentation.appearance import Learnt, learn_table
+from eea_perception.segmentation.finder import Finder
+from eea_perception.segmentation.specs import colour_target
+from eea_perception.segmentation.target import EVEN, odds_of
 
 PAINTS = {
     "red": (200, 25, 25),

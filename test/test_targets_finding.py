@@ -32,10 +32,10 @@ from eea_perception.experiments.filming_scenes import (
     solid,
     stack,
 )
-from eea_perception.targets.finder import Finder
-from eea_perception.targets.masks import grown, ring_of, share_in
-from eea_perception.targets.surface import find_support
-from eea_perception.targets.target import EVEN, odds_of
+from eea_perception.segmentation.finder import Finder
+from eea_perception.segmentation.masks import grown, ring_of, share_in
+from eea_perception.segmentation.surface import find_support
+from eea_perception.segmentation.target import EVEN, odds_of
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import pytest
 from known_results import known_result
 
 from eea_perception.experiments.filming_scenes import LYING, dumbbell, hammer, moved, solid
+from eea_perception.outputs.urdf_folder import UrdfWriter
 from eea_perception.parameters import Parameters
 from eea_perception.physics.inertia import inertia_of
 from eea_perception.physics.urdf import urdf_of
 from eea_perception.physics.world import World
-from eea_perception.recordings.urdf_folder import UrdfWriter
 from eea_perception.scene.geometry import make_pose, quaternion_of, rotation_from_vector, transform
 from eea_perception.scene.structure import Joint
 

@@ -20,9 +20,7 @@ import click
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..parameters import Parameters
-from ..perception import Perception
-from ..recordings.out_folder import (
+from ..outputs.out_folder import (
     FRAMES,
     LIFTS,
     RUNS,
@@ -32,8 +30,10 @@ from ..recordings.out_folder import (
     run_folders,
     write_table,
 )
-from ..recordings.summary import Summary, read_summary, write_lifts
-from ..recordings.tracking import plain_parameters, track_recording
+from ..outputs.run import plain_parameters, track_recording
+from ..outputs.summary import Summary, read_summary, write_lifts
+from ..parameters import Parameters
+from ..perception import Perception
 
 _COLUMNS = ("input", "status", "share_tracked", "lifts", "error", "frames", "dropped", "warnings", "folder")
 Outcome = Summary | str  # or why there is none

@@ -28,9 +28,9 @@ def command(out: Path, film_only: bool) -> None:
     which later runs use again.
     """
     from ..experiments.demo import demo_bag
+    from ..outputs.out_folder import results_in
+    from ..outputs.summary import read_summary
     from ..parameters import Parameters
-    from ..recordings.out_folder import results_in
-    from ..recordings.summary import read_summary
     from .track import track_recording
 
     out = out.expanduser()

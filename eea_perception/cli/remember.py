@@ -27,7 +27,7 @@ def command(out: Path, object_id: int | None, name: str, library: Path, overwrit
     object, and use its name in markers and events.
     """
     from ..modeling.library import save
-    from ..recordings.remembering import remembered_from
+    from ..outputs.remembering import remembered_from
 
     thing = remembered_from(out, object_id, name)
     path = save(library, thing, overwrite)

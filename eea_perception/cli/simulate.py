@@ -41,7 +41,7 @@ def command(
     Rebuilds the scene that `eea track` wrote into OUT, releases, lifts or pushes an object, and tells what
     moves and where it comes to rest. With no action, it tells whether the scene stands.
     """
-    from ..recordings.simulation import simulate
+    from ..outputs.simulation import simulate
 
     outcome = simulate(out, _action(deed), frame, seconds, friction)
     click.echo(outcome.to_json() if as_json else outcome)
@@ -76,7 +76,7 @@ def _action(options: dict[str, Any]) -> Action | None:
 
 def _write(outcome: Outcome, folder: Path, animation: bool) -> list[Path]:
     """Each simulation gets the next number, so that none replaces another."""
-    from ..recordings.simulation_gif import animate
+    from ..outputs.simulation_gif import animate
 
     folder.mkdir(exist_ok=True)
     numbers = (path.name.partition("-")[0] for path in folder.iterdir())

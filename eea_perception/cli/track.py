@@ -13,8 +13,8 @@ import click
 from ..errors import InputError
 
 if TYPE_CHECKING:
+    from ..outputs.summary import Summary
     from ..parameters import Parameters
-    from ..recordings.summary import Summary
 
 _CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".ini", ".txt")
 _UP_SOURCES = {
@@ -107,9 +107,9 @@ def track_recording(
     recording: str | Path, out: str | Path, parameters: Parameters, overwrite: bool = False
 ) -> Summary:
     """What the command does for one input, for other commands: track it, show progress, print the summary."""
-    from ..recordings import tracking
+    from ..outputs import run
 
-    summary = tracking.track_recording(recording, out, parameters, overwrite, progress=True)
+    summary = run.track_recording(recording, out, parameters, overwrite, progress=True)
     click.echo(describe(summary, Path(out)))
     return summary
 

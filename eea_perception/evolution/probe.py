@@ -11,7 +11,7 @@ from ..compiled import inlined, kernel
 from ..rendering.genes import Triple, dot, plus
 from ..rendering.outline import NORMAL_X, NORMAL_Y, X, Y
 from ..scene.geometry import Array
-from ..targets.target import EVEN, SHIFT
+from ..segmentation.target import EVEN, SHIFT
 from .evidence import EDGE, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT
 
 _FAINT = 15.0  # grey levels: an edge of this contrast counts half

@@ -11,12 +11,12 @@ import numpy as np
 
 from ..camera.rig import pinhole_rig
 from ..messages.overlay import write_label
+from ..outputs.gif import write_gif
+from ..outputs.simulation_gif import LIGHT
+from ..outputs.video_out import Captions
 from ..parameters import Parameters
 from ..perception import Perception, Result
-from ..recordings.gif import write_gif
-from ..recordings.inputs import open_recording
-from ..recordings.simulation_gif import LIGHT
-from ..recordings.video_out import Captions
+from ..readers.inputs import open_recording
 from ..rendering.bullet import BulletRenderer
 from ..scene.geometry import Array
 from .demo import FPS, demo_bag

@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..camera.rig import StereoPair, pinhole_rig
-from ..evolution.kaipa.committee import Committee, View, every_pixel
-from ..evolution.kaipa.genome import POSITION, TURN, Arena, express
-from ..evolution.kaipa.significance import LEVEL, change_p_values, distance_p_values, drifts
+from ..papers.kaipa.committee import Committee, View, every_pixel
+from ..papers.kaipa.genome import POSITION, TURN, Arena, express
+from ..papers.kaipa.significance import LEVEL, change_p_values, distance_p_values, drifts
 from ..parameters import Parameters
 from ..rendering.bullet import BulletRenderer
 from ..rendering.genes import parts_of
 from ..scene.geometry import Array
 from ..scene.parts import Colour, Part
-from ..targets.specs import colour_target
+from ..segmentation.specs import colour_target
 from .comparison import compare
 from .filming import Studio
 from .filming_scenes import RED, look_at, solid

@@ -13,11 +13,11 @@ from scipy import stats
 from ..camera.rig import StereoPair, pinhole_rig
 from ..errors import InputError
 from ..evolution.kaipa.choosers import Chooser, most_disputed, random_pixel
-from ..evolution.kaipa.committee import WHITE, Committee, View, every_pixel
-from ..evolution.kaipa.genome import Arena
+from ..papers.kaipa.committee import WHITE, Committee, View, every_pixel
+from ..papers.kaipa.genome import Arena
 from ..parameters import Parameters
 from ..scene.geometry import Array
-from ..targets.specs import colour_target
+from ..segmentation.specs import colour_target
 from .lab import Lab, in_words, mean_and_error, show
 
 WIDTH, HEIGHT = 352, 287  # of the paper's photograph

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair, pinhole_rig
-from ..evolution.lindblad.demes import Evolution
-from ..evolution.lindblad.graph import AMBIENT, GROUND, Individual, light_of, parts_in
+from ..papers.lindblad.demes import Evolution
+from ..papers.lindblad.graph import AMBIENT, GROUND, Individual, light_of, parts_in
 from ..parameters import Parameters
 from ..rendering.bullet import BulletRenderer
 from ..scene.geometry import Array, unit

@@ -15,7 +15,7 @@ from ..evolution.population import Model
 from ..evolution.specimen import Specimen
 from ..rendering.miss import miss_at
 from ..scene.geometry import frame_along, make_pose, transform
-from ..targets.target import Target
+from ..segmentation.target import Target
 from .following import Follower
 from .frame import Frame
 from .locating import AGREE, EXPECTED, INWARD, TALLY, fix_from

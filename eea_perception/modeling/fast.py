@@ -16,8 +16,8 @@ from ..parameters import Parameters
 from ..rendering.genes import parts_of
 from ..scene.geometry import Plane
 from ..scene.observation import Group, Insight, Light, Setting
-from ..targets.finder import Finder
-from ..targets.target import Target
+from ..segmentation.finder import Finder
+from ..segmentation.target import Target
 from .acquisition import acquire, first_fix, is_recalled
 from .frame import Frame
 from .lookout import Lookout

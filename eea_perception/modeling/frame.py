@@ -11,7 +11,7 @@ from ..evolution.probe import readable
 from ..rendering.miss import eye_of
 from ..scene.geometry import Array, inverse
 from ..scene.observation import Setting
-from ..targets.target import Target
+from ..segmentation.target import Target
 
 
 @lru_cache(maxsize=4)

@@ -12,7 +12,7 @@ import numpy as np
 from ..evolution.specimen import Specimen
 from ..rendering.miss import miss_at
 from ..scene.geometry import Array, transform
-from ..targets.target import Target
+from ..segmentation.target import Target
 from .acquisition import find_again
 from .following import Follower
 from .frame import Frame

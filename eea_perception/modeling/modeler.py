@@ -11,7 +11,7 @@ from ..compiled import load_kernels
 from ..errors import InputError
 from ..parameters import Parameters
 from ..scene.observation import Group, Insight, Light, Observation, Setting
-from ..targets.finder import Finder
+from ..segmentation.finder import Finder
 from .background import Background
 from .fast import FastMethod
 from .rehearsal import rehearse

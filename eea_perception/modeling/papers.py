@@ -12,11 +12,11 @@ import numpy as np
 
 from ..camera.rig import StereoPair, pinhole_rig
 from ..evolution.kaipa.choosers import Chooser
+from ..papers.kaipa.method import KaipaMethod
+from ..papers.lindblad.method import LindbladMethod
 from ..parameters import Parameters
 from ..scene.geometry import Plane
 from ..scene.observation import Setting
-from .kaipa import KaipaMethod
-from .lindblad import LindbladMethod
 
 
 def paper_method(

@@ -12,7 +12,7 @@ from ..parameters import Parameters
 from ..rendering.genes import STEP, take_step
 from ..scene.geometry import Plane
 from ..scene.observation import Setting
-from ..targets.finder import Finder
+from ..segmentation.finder import Finder
 from .contacts import gap_between
 from .fast import FastMethod
 from .settling import light_on

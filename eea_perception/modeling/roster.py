@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ..rendering.outline import polygons
 from ..scene.geometry import Array
-from ..targets.target import Target
+from ..segmentation.target import Target
 from .contacts import touching_sets
 from .following import Follower
 from .frame import Frame

@@ -16,7 +16,7 @@ from ..evolution.probe import lattice_of, odds_at, readable
 from ..evolution.specimen import Patch, Specimen
 from ..rendering.miss import least_miss, miss_at
 from ..scene.geometry import Array, transform, unit
-from ..targets.target import LEVELS, Sighting, Target
+from ..segmentation.target import LEVELS, Sighting, Target
 from .frame import Frame
 from .matching import disparity_of, match
 

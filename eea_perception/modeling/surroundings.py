@@ -10,7 +10,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Plane, unit
 from ..scene.observation import Setting, UpSource
-from ..targets.surface import find_support
+from ..segmentation.surface import find_support
 
 _AGREES = math.cos(math.radians(3))
 NOMINAL_HEIGHT = 0.5  # metres from one camera down to the support, which sets the scale of its results

@@ -19,7 +19,7 @@ from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
 from ..scene.geometry import Array
 from ..scene.observation import Group, Presence, TrackedPart
 from ..scene.parts import Colour, Part
-from ..targets.target import Target
+from ..segmentation.target import Target
 from .locating import AGREE, EXPECTED, Fix
 
 STILL = (0.0,) * 6

@@ -20,7 +20,7 @@ from ..rendering.bullet import BulletRenderer
 from ..rendering.genes import AXES, CENTRE, FREE, HALF, SHAPE, STEP, axes_of, genes_of, moved, parts_of
 from ..scene.geometry import Array, Plane, inverse, make_pose, transform
 from ..scene.parts import Colour
-from ..targets.target import Target
+from ..segmentation.target import Target
 from .frame import Frame
 from .library import load_library
 from .track import CORRELATION, Build, Track, View

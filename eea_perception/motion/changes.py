@@ -8,8 +8,8 @@ import numpy as np
 
 from ..scene.geometry import Array, frame_along, rotation_vector
 from ..scene.observation import Group
+from .displacement import SIGMAS, Meter, Reading
 from .form import Form
-from .gauge import SIGMAS, Gauge, Reading
 from .history import Dwell, Finding
 from .vectors import angle_between, split, turned, variance
 
@@ -61,16 +61,16 @@ class Growing:
         self.form: Form | None = None
         self.told = -math.inf
 
-    def update(self, now: Reading, group: Group, gauge: Gauge) -> Finding | None:
-        form = gauge.form
+    def update(self, now: Reading, group: Group, meter: Meter) -> Finding | None:
+        form = meter.form
         if form is self.form or now.visible < CLEARLY_SEEN or group.fit < WELL_FITTED:
             return None
         self.form = form
-        if not (self.start and self._comparable(*self.start, now, gauge)):
+        if not (self.start and self._comparable(*self.start, now, meter)):
             self.start = now, form
             return None
         before, old = self.start
-        sideways = frame_along(gauge.ray).T[:2]
+        sideways = frame_along(meter.ray).T[:2]
         growths = [_width(form, now, way) / _width(old, before, way) - 1 for way in sideways]
         growth = max(growths, key=abs)
         noise = max(float(tracked.size_std.min()) for tracked in group.parts) / form.radius
@@ -81,12 +81,12 @@ class Growing:
         return Finding("change", now.stamp - now.unseen, evidence) if new else None
 
     @staticmethod
-    def _comparable(before: Reading, old: Form, now: Reading, gauge: Gauge) -> bool:
+    def _comparable(before: Reading, old: Form, now: Reading, meter: Meter) -> bool:
         same_side = (
             old.turn(before.pose, now.pose) + angle_between(before.view.pose, now.view.pose) < TURN / 3
         )
         same_place = math.dist(before.position, now.position) < old.radius / 2
-        return same_side and same_place and old.parts.keys() == gauge.form.parts.keys()
+        return same_side and same_place and old.parts.keys() == meter.form.parts.keys()
 
 
 def _width(form: Form, reading: Reading, way: Array) -> float:

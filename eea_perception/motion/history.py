@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from ..scene.structure import EventType
-from .gauge import Reading
+from .displacement import Reading
 
 CAPACITY = 240
 Progress = Callable[[Reading], float]

@@ -7,10 +7,10 @@ from typing import cast
 from ..parameters.motion import MotionParameters
 from ..scene.observation import Observation
 from ..scene.structure import Event, Structure
+from .body import Body
 from .history import Finding
 from .links import Link
 from .objects import Assembly, Found
-from .track import Track
 from .viewpoint import Viewpoint
 
 GAP_SECONDS, GAP_FRAMES = 0.5, 5  # a pause in the frames that is longer than both is a gap
@@ -38,11 +38,11 @@ class MotionInference:
         found = self._follow_groups(observation, gap)
         self._survey()
         found += self._test_links(observation.shaken or gap)
-        self.structure, events = self.assembly.update(observation, self.tracks, self.links.values(), found)
+        self.structure, events = self.assembly.update(observation, self.bodies, self.links.values(), found)
         return self.structure, events
 
     def _start(self, observation: Observation) -> None:
-        self.tracks: dict[int, Track] = {}
+        self.bodies: dict[int, Body] = {}
         self.links: dict[frozenset[int], Link] = {}
         self.assembly = Assembly()
         self.view = Viewpoint(observation.camera_pose.tolist())
@@ -56,28 +56,28 @@ class MotionInference:
         return seconds > max(GAP_SECONDS, GAP_FRAMES * period)
 
     def _follow_groups(self, observation: Observation, gap: bool) -> Found:
-        tracks, groups = self.tracks, {group.id: group for group in observation.groups if group.parts}
+        bodies, groups = self.bodies, {group.id: group for group in observation.groups if group.parts}
         found: Found = []
-        for number in tracks.keys() - groups.keys():  # long lost, or found to be part of another
-            del tracks[number]
-        pieces = [g for g in groups.values() if g.id not in tracks and g.split_from in tracks]
-        wholes = {piece.split_from: tracks[cast(int, piece.split_from)] for piece in pieces}
+        for number in bodies.keys() - groups.keys():  # long lost, or found to be part of another
+            del bodies[number]
+        pieces = [g for g in groups.values() if g.id not in bodies and g.split_from in bodies]
+        wholes = {piece.split_from: bodies[cast(int, piece.split_from)] for piece in pieces}
         for number, group in groups.items():
-            whole = wholes.get(number if number in tracks else group.split_from)
-            if number in tracks and not whole:
-                track = tracks[number]
-                found += [(finding, (track,)) for finding in track.update(group, observation, self.view, gap)]
+            whole = wholes.get(number if number in bodies else group.split_from)
+            if number in bodies and not whole:
+                body = bodies[number]
+                found += [(finding, (body,)) for finding in body.update(group, observation, self.view, gap)]
                 continue
-            track = tracks[number] = Track(group, observation, self.view, tracks, self.parameters)
+            body = bodies[number] = Body(group, observation, self.view, bodies, self.parameters)
             if whole:
-                track.take_over(whole)
-            elif not track.lost:
+                body.take_over(whole)
+            elif not body.lost:
                 evidence: dict[str, float | str] = {"visible": group.visible, "fit": group.fit}
-                found.append((Finding("appear", observation.stamp, evidence), (track,)))
+                found.append((Finding("appear", observation.stamp, evidence), (body,)))
         self._drop_stale_links()
         for piece in pieces:
             whole = wholes[piece.split_from]
-            pair = tracks[whole.id], tracks[piece.id]
+            pair = bodies[whole.id], bodies[piece.id]
             link = self.links[frozenset((whole.id, piece.id))] = Link(*pair)
             link.separate()
             found.append((Finding("separate", whole.left_home, {"sign": "parts disagree"}), pair))
@@ -85,25 +85,25 @@ class MotionInference:
 
     def _drop_stale_links(self) -> None:
         for key, link in list(self.links.items()):
-            if link.state == "parted" or any(t.lost or self.tracks.get(t.id) is not t for t in link.tracks):
+            if link.state == "parted" or any(t.lost or self.bodies.get(t.id) is not t for t in link.bodies):
                 if link.fit:
-                    link.tracks[1].hinged_to = None
+                    link.bodies[1].hinged_to = None
                 del self.links[key]
 
     def _survey(self) -> None:
         """Find what touches and bears each thing that is new, reshaped or newly at rest."""
-        for track in self.tracks.values():
-            below = track.phases.on
-            if isinstance(below, int) and (below not in self.tracks or self.tracks[below].lost):
-                track.unsurveyed = True
-            if not track.unsurveyed or track.lost:
+        for body in self.bodies.values():
+            below = body.phases.on
+            if isinstance(below, int) and (below not in self.bodies or self.bodies[below].lost):
+                body.unsurveyed = True
+            if not body.unsurveyed or body.lost:
                 continue
-            track.unsurveyed = False
-            track.phases.survey()
-            for other in self.tracks.values():
-                if (track.state == "lifted") == (other.state == "lifted") and track.touches(other):
+            body.unsurveyed = False
+            body.phases.survey()
+            for other in self.bodies.values():
+                if (body.state == "lifted") == (other.state == "lifted") and body.touches(other):
                     other.phases.survey()
-                    self.links.setdefault(frozenset((track.id, other.id)), Link(track, other))
+                    self.links.setdefault(frozenset((body.id, other.id)), Link(body, other))
 
     def _test_links(self, interrupted: bool) -> Found:
         found: Found = []
@@ -111,7 +111,7 @@ class MotionInference:
             if interrupted:
                 link.restart()
             elif finding := link.update():
-                found.append((finding, link.tracks))
+                found.append((finding, link.bodies))
         return found
 
 

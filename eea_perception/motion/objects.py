@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ..scene.observation import Observation
 from ..scene.structure import Event, Object, Structure
+from .body import Body
 from .history import Finding
 from .links import Link
 from .phases import Bearer
-from .track import Track
 
-Members = list[Track]  # the largest first: it gives the object its id and its pose
-Found = list[tuple[Finding, tuple[Track, ...]]]  # each with the one or two groups that it is about
+Members = list[Body]  # the largest first: it gives the object its id and its pose
+Found = list[tuple[Finding, tuple[Body, ...]]]  # each with the one or two groups that it is about
 
 _URGENCY = ("falling", "lifted", "sliding", "resting", "unknown", "lost")
 
@@ -24,11 +24,11 @@ class Assembly:
         self.compounds: dict[int, list[int]] = {}  # the groups of each object that was told to be one
 
     def update(
-        self, observation: Observation, tracks: Mapping[int, Track], links: Collection[Link], found: Found
+        self, observation: Observation, bodies: Mapping[int, Body], links: Collection[Link], found: Found
     ) -> tuple[Structure, tuple[Event, ...]]:
-        members = _gather(tracks, links)
+        members = _gather(bodies, links)
         news = [(finding, about) for finding, about in found if self._is_news(finding, about[0], members)]
-        unproven = {link.tracks[0].id for link in links if link.state == "together"}
+        unproven = {link.bodies[0].id for link in links if link.state == "together"}
         objects = {}
         for number, group in members.items():
             if group[0].id == number:
@@ -37,15 +37,15 @@ class Assembly:
                     news += self._compound(group)
         self._forget(members)
         events = [
-            _event(finding, [objects[members[track.id][0].id] for track in about], observation)
+            _event(finding, [objects[members[body.id][0].id] for body in about], observation)
             for finding, about in news
         ]
-        joints = [joint for link in links if (joint := link.joint(lambda track: members[track.id][0].id))]
+        joints = [joint for link in links if (joint := link.joint(lambda body: members[body.id][0].id))]
         return Structure(tuple(objects.values()), tuple(joints)), tuple(events)
 
-    def _is_news(self, finding: Finding, track: Track, members: Mapping[int, Members]) -> bool:
+    def _is_news(self, finding: Finding, body: Body, members: Mapping[int, Members]) -> bool:
         """Each group of an object finds the same motion. The first to find it speaks for all."""
-        group = members[track.id]
+        group = members[body.id]
         ids = {member.id for member in group}
         if finding.type in ("lift", "slide"):
             told = self.aloft if finding.type == "lift" else self.sliding
@@ -54,14 +54,14 @@ class Assembly:
             return new
         if finding.type in ("place", "drop") and len(group) > 1:
             for member in group:
-                member.phases.follow_suit(track.phases)
+                member.phases.follow_suit(body.phases)
             new = bool(ids & self.aloft)
             self.aloft -= ids
             return new
-        return finding.type != "change" or finding.evidence["parameter"] == "size" or track is group[0]
+        return finding.type != "change" or finding.evidence["parameter"] == "size" or body is group[0]
 
     def _compound(self, group: Members) -> Found:
-        leader, ids = group[0], [track.id for track in group]
+        leader, ids = group[0], [body.id for body in group]
         if self.compounds.get(leader.id) == ids:
             return []
         self.compounds[leader.id] = ids
@@ -70,7 +70,7 @@ class Assembly:
     def _forget(self, members: Mapping[int, Members]) -> None:
         for told, state in ((self.aloft, "lifted"), (self.sliding, "sliding")):
             for number in tuple(told):
-                if state not in [track.state for track in members.get(number, ())]:
+                if state not in [body.state for body in members.get(number, ())]:
                     told.remove(number)
         for number in self.compounds.keys() - members.keys():
             del self.compounds[number]
@@ -79,11 +79,11 @@ class Assembly:
 def _describe(group: Members, members: Mapping[int, Members], unproven: Collection[int]) -> Object:
     leader = speaker = group[0]
     parts, fit, rigid, on = leader.form.ids, leader.group.fit, leader.rigid, _bearer(leader, members)
-    for track in group[1:]:
-        parts, fit = parts + track.form.ids, min(fit, track.group.fit)
-        rigid = rigid and track.rigid and track.id not in unproven and leader.id not in unproven
-        on = _bearer(track, members) if on in (None, leader.id) else on
-        speaker = track if _URGENCY.index(track.state) < _URGENCY.index(speaker.state) else speaker
+    for body in group[1:]:
+        parts, fit = parts + body.form.ids, min(fit, body.group.fit)
+        rigid = rigid and body.rigid and body.id not in unproven and leader.id not in unproven
+        on = _bearer(body, members) if on in (None, leader.id) else on
+        speaker = body if _URGENCY.index(body.state) < _URGENCY.index(speaker.state) else speaker
     state = speaker.state
     on = on if state in ("resting", "sliding") and on != leader.id else None
     height = 0.0 if state == "lost" else speaker.phases.height
@@ -102,21 +102,21 @@ def _describe(group: Members, members: Mapping[int, Members], unproven: Collecti
     )
 
 
-def _bearer(track: Track, members: Mapping[int, Members]) -> Bearer:
-    on = track.phases.on
+def _bearer(body: Body, members: Mapping[int, Members]) -> Bearer:
+    on = body.phases.on
     if isinstance(on, int):
         return members[on][0].id if on in members else None
     return on
 
 
-def _gather(tracks: Mapping[int, Track], links: Iterable[Link]) -> dict[int, Members]:
+def _gather(bodies: Mapping[int, Body], links: Iterable[Link]) -> dict[int, Members]:
     """For each group, all the groups of its object."""
-    members = {number: [track] for number, track in tracks.items()}
+    members = {number: [body] for number, body in bodies.items()}
     for link in links:
-        first, second = (members[track.id] for track in link.tracks)
+        first, second = (members[body.id] for body in link.bodies)
         if link.joined and first is not second:
-            group = sorted(first + second, key=lambda track: (-track.first_volume, track.id))
-            members.update({track.id: group for track in group})
+            group = sorted(first + second, key=lambda body: (-body.first_volume, body.id))
+            members.update({body.id: group for body in group})
     return members
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import Literal
 
 from ..scene.structure import State
+from .displacement import STIR, Meter, Reading
 from .falls import fall_in_flight, fall_in_hindsight
-from .gauge import STIR, Gauge, Reading
 from .history import Dwell, Finding, History
 from .vectors import dot, minus, plus, split, trace
 
@@ -28,8 +28,8 @@ RELEASE = 0.08  # share of the outline that an opening hand uncovers
 class Phases:
     """`home` is where it last rested. `anchor` is what a rise is measured from: it follows a slide."""
 
-    def __init__(self, reading: Reading, gauge: Gauge, bearer: Callable[[], Bearer]) -> None:
-        self.gauge, self.bearer = gauge, bearer
+    def __init__(self, reading: Reading, meter: Meter, bearer: Callable[[], Bearer]) -> None:
+        self.meter, self.bearer = meter, bearer
         self.history = History([reading])
         self.on: Bearer = None
         self.begin("unknown")
@@ -40,7 +40,7 @@ class Phases:
         self.state, self.home, self.anchor = state, reading, reading
         self.history[:] = [reading]
         self.still, self.level, self.stride = Dwell(reading), Dwell(reading), Dwell(reading)
-        self.shift = self.gauge.shift(reading, reading)
+        self.shift = self.meter.shift(reading, reading)
         self.borne = state == "resting"  # something bears it, known or not, so it can be lifted
         self.quiet = 0
         self.sights, self.rising, self.leaving, self.peak = 1, 0, 0, 0.0
@@ -53,7 +53,7 @@ class Phases:
         self.on = self.bearer()
         if self.state == "unknown" and self.on is not None and len(self.history) == 1:
             self.begin("resting")
-        if self.on is None and self.state != "unknown" and self.gauge.setting.support is None:
+        if self.on is None and self.state != "unknown" and self.meter.setting.support is None:
             self.on = "ground"
 
     @property
@@ -82,9 +82,9 @@ class Phases:
         if self.quiet % QUIET_FRAMES > 1:
             self.still.since = self.level.since = now
             return None
-        self.shift = self.gauge.shift(self.anchor, now)
+        self.shift = self.meter.shift(self.anchor, now)
         if self.state == "resting" and self.shift.size < 0.5:
-            if self.shift.slack < STIR * self.gauge.floor:
+            if self.shift.slack < STIR * self.meter.floor:
                 self._stay(now)
                 return None
             self.sights = max(self.sights, 2)
@@ -101,13 +101,13 @@ class Phases:
 
     def _is_quiet(self, now: Reading) -> bool:
         settled = self.state == "resting" and self.sights >= AVERAGED and now.view is self.anchor.view
-        return settled and self._distance(now) < STIR * self.gauge.floor
+        return settled and self._distance(now) < STIR * self.meter.floor
 
     def _stay(self, now: Reading) -> None:
         self.rising = self.leaving = 0
         self.still.since = self.level.since = now
         if self.sights > 2 and len(self.history) > 3:
-            self.gauge.learn(*self.history[-3:])
+            self.meter.learn(*self.history[-3:])
         if trace(now.covariance) < trace(self.anchor.covariance) / 4:
             self.anchor = self.home = replace(self.anchor, covariance=now.covariance, visible=now.visible)
         if self.sights < AVERAGED:
@@ -116,15 +116,15 @@ class Phases:
             self.anchor = self.home = replace(self.anchor, position=mean, pose=now.pose, view=now.view)
 
     def _time_stillness(self, now: Reading) -> None:
-        gauge, since = self.gauge, self.level.since
-        rise = dot(minus(now.position, since.position), gauge.up)
-        self.level.update(now, gauge.shows(abs(rise), gauge.up, since, now))
+        meter, since = self.meter, self.level.since
+        rise = dot(minus(now.position, since.position), meter.up)
+        self.level.update(now, meter.shows(abs(rise), meter.up, since, now))
         # Depth is far noisier than the rest, and would hide a plain motion across the image.
         since = self.still.since
         step = minus(now.position, since.position)
-        depth = dot(step, gauge.ray)
-        moved = gauge.shows(*split(plus(step, gauge.ray, -depth)), since, now)
-        self.still.update(now, moved or gauge.shows(abs(depth), gauge.ray, since, now))
+        depth = dot(step, meter.ray)
+        moved = meter.shows(*split(plus(step, meter.ray, -depth)), since, now)
+        self.still.update(now, moved or meter.shows(abs(depth), meter.ray, since, now))
 
     def _rest(self) -> None:
         self.begin("resting")
@@ -134,7 +134,7 @@ class Phases:
     def _while_unknown(self, now: Reading) -> bool:
         """Whether it is still in doubt that anything bears it."""
         if self.level.lasted(SETTLE, SETTLE_SLOWLY):
-            open_ground = self.gauge.setting.support is None and self.still.lasted(SETTLE, SETTLE_SLOWLY)
+            open_ground = self.meter.setting.support is None and self.still.lasted(SETTLE, SETTLE_SLOWLY)
             looked = self.level.frames % 4 == 1
             if open_ground or self.still.lasted(PROVEN_REST, 0) or (looked and self.bearer() is not None):
                 self._rest()
@@ -147,18 +147,18 @@ class Phases:
         return not self.borne
 
     def _while_borne(self, now: Reading) -> Finding | None:
-        shift, gauge = self.shift, self.gauge
-        allowed = shift.rise_limit + gauge.slope * shift.across
+        shift, meter = self.shift, self.meter
+        allowed = shift.rise_limit + meter.slope * shift.across
         # Where tipping explains much of the rise, an error in the tilt or the shape may explain the rest.
-        risen = shift.rise > allowed and gauge.clearance(self.anchor, now) > 0.4 * allowed + 0.3 * shift.rise
-        risen = risen and gauge.rises_in_view(self.anchor, now)
+        risen = shift.rise > allowed and meter.clearance(self.anchor, now) > 0.4 * allowed + 0.3 * shift.rise
+        risen = risen and meter.rises_in_view(self.anchor, now)
         self.rising = self.rising + 1 if risen else 0
         if risen:
             return self._lift(now)
-        if self.state == "sliding" and (fall := fall_in_flight(self.history, gauge)):
+        if self.state == "sliding" and (fall := fall_in_flight(self.history, meter)):
             self.state, self.on = "falling", None
             return fall
-        if shift.rise < -FAR * allowed and gauge.clearance(self.anchor, now) < -FAR * allowed:
+        if shift.rise < -FAR * allowed and meter.clearance(self.anchor, now) < -FAR * allowed:
             self.begin("unknown")
             self.on = None
             return None
@@ -171,7 +171,7 @@ class Phases:
         return frames >= (2 if now.unseen > 0.06 else 3)
 
     def _lift(self, now: Reading) -> Finding | None:
-        shift, anchor, up = self.shift, self.anchor, self.gauge.up
+        shift, anchor, up = self.shift, self.anchor, self.meter.up
         if self.sights == 1 and self.state == "resting":  # it was never seen to stay there
             self.begin("unknown")
             self.on = None
@@ -194,7 +194,7 @@ class Phases:
         # Early on it must be plainly level, or a slanting lift would begin with a slide.
         leeway = min(0.25 * shift.across / shift.across_limit, 1.0) * shift.rise_limit
         gone = shift.across > 1.5 * shift.across_limit
-        gone = gone and abs(shift.rise) < leeway + self.gauge.slope * shift.across
+        gone = gone and abs(shift.rise) < leeway + self.meter.slope * shift.across
         self.leaving = self.leaving + 1 if gone else 0
         if not self._confirmed(self.leaving, now) or self.history.leap(self._distance):
             return None
@@ -211,13 +211,13 @@ class Phases:
 
     def _follow(self, now: Reading) -> None:
         """Bring the anchor along, rising no faster than a level path may seem to."""
-        shift, most = self.shift, self.gauge.slope * self.shift.across
+        shift, most = self.shift, self.meter.slope * self.shift.across
         strode = shift.across > shift.across_limit
         self.stride.update(now, strode)
         if strode:
             excess = shift.rise - max(-most, min(shift.rise, most))
             self.anchor = replace(
-                now, position=plus(now.position, self.gauge.up, -excess), pose=self.anchor.pose
+                now, position=plus(now.position, self.meter.up, -excess), pose=self.anchor.pose
             )
             self.on = self.bearer() or (self.on if self.on == "ground" else None)
         elif self.state == "sliding" and self.stride.lasted(2 * SETTLE) and self.still.lasted(SETTLE, 0):
@@ -225,17 +225,17 @@ class Phases:
 
     def _moved_unseen(self, now: Reading) -> Finding | None:
         """Settle a thing that is still again after it tipped or leapt, or after the camera moved."""
-        shift, gauge = self.shift, self.gauge
+        shift, meter = self.shift, self.meter
         if not self.still.lasted(SETTLE, SETTLE_SLOWLY):
             return None
         if shift.size < FAR:
-            lag = now.view.lag(gauge.range, gauge.parameters)
-            if shift.size < 1 and 4 * lag < STIR * gauge.floor < shift.slack:
+            lag = now.view.lag(meter.range, meter.parameters)
+            if shift.size < 1 and 4 * lag < STIR * meter.floor < shift.slack:
                 self.begin(self.state)
                 self.sights = 2
             return None
         leap, distance = self.history.leap(self._distance), self._distance(now)
-        level = gauge.clearance(self.anchor, now) < shift.rise_limit + gauge.slope * shift.across
+        level = meter.clearance(self.anchor, now) < shift.rise_limit + meter.slope * shift.across
         self.begin("resting" if level else "unknown")
         self.survey()
         if leap is None:
@@ -247,7 +247,7 @@ class Phases:
         self.peak = max(self.peak, shift.rise)
         if self.peak - shift.rise < 0.4 * shift.rise_limit:
             return None
-        if fall := fall_in_flight(self.history, self.gauge):
+        if fall := fall_in_flight(self.history, self.meter):
             self.state = "falling"
             return fall
         stopped = self.still.lasted(SETTLE, SETTLE_SLOWLY) or self.level.lasted(
@@ -257,7 +257,7 @@ class Phases:
         if not (stopped and sharp and (sign := self._sign_of_support(now))):
             return None
         evidence: dict[str, float | str] = {"sign": sign, "rise": shift.rise, "peak": self.peak}
-        ending = fall_in_hindsight(self.history, self.gauge) or Finding(
+        ending = fall_in_hindsight(self.history, self.meter) or Finding(
             "place", self.level.since.stamp, evidence
         )
         self._rest()
@@ -265,14 +265,14 @@ class Phases:
 
     def _sign_of_support(self, now: Reading) -> str | None:
         """Why a lifted thing that has stopped is not merely being held."""
-        shift, gauge, support = self.shift, self.gauge, self.gauge.setting.support
+        shift, meter, support = self.shift, self.meter, self.meter.setting.support
         tolerance = min(max(0.15 * self.peak, 0.6 * shift.rise_limit), 1.2 * shift.rise_limit)
         if support and self.left == "ground":
-            clearance = gauge.clearance(self.anchor, now, support.normal.tolist())
+            clearance = meter.clearance(self.anchor, now, support.normal.tolist())
             back = clearance < tolerance + LEVEL_PLANE * shift.across
         else:
-            clearance, tolerance = gauge.clearance(self.anchor, now), tolerance + gauge.slope * shift.across
-            wide = not isinstance(self.left, int) or shift.across < gauge.form.radius
+            clearance, tolerance = meter.clearance(self.anchor, now), tolerance + meter.slope * shift.across
+            wide = not isinstance(self.left, int) or shift.across < meter.form.radius
             back = wide and clearance < tolerance and (support is None or clearance > -tolerance)
         if back:
             return "level"

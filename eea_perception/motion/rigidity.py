@@ -8,8 +8,8 @@ import numpy as np
 
 from ..scene.geometry import inverse, transform
 from ..scene.observation import Group
+from .displacement import Reading
 from .form import Form
-from .gauge import Reading
 
 VOTES = 3  # frames in which a part must be seen to follow
 TRAVEL = 2.0  # limits that it must have gone by then

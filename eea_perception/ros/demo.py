@@ -31,19 +31,19 @@ def main(out: Path) -> None:
 
     def nodes() -> list[EeaNode]:
         from ..experiments.demo import demo_bag
-        from .spectator import Spectator
+        from .demo_listener import DemoListener
 
         # The modeler compiles while the bag is filmed. Until both are done, silence is no news.
         processes.extend(_start(node, target="red", silence=300) for node in THREE_NODES)
         processes.append(_start("player", bag=demo_bag(out), silence=300))
-        return [Spectator(out, lambda: _finished(processes))]
+        return [DemoListener(out, lambda: _finished(processes))]
 
     with _stopping(processes):
         run(nodes)
 
 
 def _start(executable: str, **parameters: object) -> subprocess.Popen[bytes]:
-    # The spectator prints the events, so motion inference need not.
+    # The listener prints the events, so motion inference need not.
     command = [*node_command(executable, **parameters), "--log-level", "eea.motion_inference:=warn"]
     # Set again, since just now the environment names this process's own copy of the DDS profile.
     return subprocess.Popen(command, env={**os.environ, **local_environment()})

@@ -25,7 +25,7 @@ from .conversions import Decoder
 from .listener import IMAGES, Listener
 from .names import camera_topics
 from .node import EeaNode
-from .pairing import make_pairer
+from .synchronising import make_pairer
 from .watch import Watch
 
 PATIENCE = 1.0  # seconds that a frame waits for its transform, or the first frame for its calibration

@@ -20,7 +20,7 @@ from ..errors import InputError
 from ..messages import wire
 from ..messages.records import decode_observation
 from ..messages.topics import MODEL, TF, TF_STATIC, Topic
-from ..recordings.inputs import open_recording
+from ..readers.inputs import open_recording
 from .camera_publisher import CameraPublisher
 from .conversions import image_message, time_message
 from .names import CAMERA, mask_topics_of

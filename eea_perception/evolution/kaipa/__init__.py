@@ -1,1 +1,1 @@
-"""Kaipa, Bongard and Meltzoff (2009): hill climbers that read only the pixels they disagree about."""
+"""The part of kaipa2009 that users may replace with their own."""

@@ -11,20 +11,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..camera.rig import StereoPair
-from ..errors import InputError
-from ..evolution.kaipa.choosers import Chooser
-from ..evolution.kaipa.committee import Committee, View
-from ..evolution.kaipa.genome import express
-from ..evolution.kaipa.outlines import Outliner, outliner
-from ..evolution.kaipa.whereabouts import Course, glance
-from ..parameters import Parameters
-from ..rendering.genes import parts_of
-from ..scene.geometry import Array
-from ..scene.observation import Group, Insight, Setting
-from ..scene.parts import Part
-from ..targets.specs import colour_target, read_spec
-from .rivals import among_rivals, carry_ids, group_of, in_workspace
+from ...camera.rig import StereoPair
+from ...errors import InputError
+from ...evolution.kaipa.choosers import Chooser
+from ...parameters import Parameters
+from ...rendering.genes import parts_of
+from ...scene.geometry import Array
+from ...scene.observation import Group, Insight, Setting
+from ...scene.parts import Part
+from ...segmentation.specs import colour_target, read_spec
+from ..reporting import among_rivals, carry_ids, group_of, in_workspace
+from .committee import Committee, View
+from .genome import express
+from .outlines import Outliner, outliner
+from .whereabouts import Course, glance
 
 _CLEARLY_BETTER = 0.7  # a rival's error beside the reported model's, at which it is reported instead
 

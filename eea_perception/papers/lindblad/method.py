@@ -8,18 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..camera.rig import StereoPair
-from ..errors import InputError
-from ..evolution.lindblad.demes import Evolution
-from ..evolution.lindblad.fitness import Sampling, renderer_named
-from ..evolution.lindblad.graph import AMBIENT, Individual, light_of, parts_in, place
-from ..parameters import Parameters
-from ..scene.geometry import Array, Plane, frame_along, inverse, make_pose, unit
-from ..scene.observation import Group, Insight, Light, Setting
-from ..scene.parts import Part
-from ..targets.specs import colour_target, read_spec
-from ..targets.target import EVEN, odds_of
-from .rivals import among_rivals, carry_ids, group_of, in_workspace
+from ...camera.rig import StereoPair
+from ...errors import InputError
+from ...parameters import Parameters
+from ...scene.geometry import Array, Plane, frame_along, inverse, make_pose, unit
+from ...scene.observation import Group, Insight, Light, Setting
+from ...scene.parts import Part
+from ...segmentation.specs import colour_target, read_spec
+from ...segmentation.target import EVEN, odds_of
+from ..reporting import among_rivals, carry_ids, group_of, in_workspace
+from .demes import Evolution
+from .fitness import Sampling, renderer_named
+from .graph import AMBIENT, Individual, light_of, parts_in, place
 
 RENDERINGS = {"rays": 200_000, "pybullet": 20_000}
 _LATER_SHARE = 50  # a later frame gets one in this many of the first frame's renderings

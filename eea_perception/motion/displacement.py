@@ -52,7 +52,7 @@ class Shift:
     size: float  # the larger of the two, in limits
 
 
-class Gauge:
+class Meter:
     """Measures one thing's displacements. Noise is the larger of the stated one and the scatter at rest."""
 
     def __init__(self, parameters: MotionParameters) -> None:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..camera.rig import Rig, StereoPair
-from ..parameters import Parameters
-from ..perception import Perception
-from ..scene.geometry import Array, transform
-from ..scene.observation import Observation
-from ..scene.parts import Part
-from ..scene.structure import Event, Structure
-from .filming import Studio
+from eea_perception.camera.rig import Rig, StereoPair
+from eea_perception.experiments.filming import Studio
+from eea_perception.parameters import Parameters
+from eea_perception.perception import Perception
+from eea_perception.scene.geometry import Array, transform
+from eea_perception.scene.observation import Observation
+from eea_perception.scene.parts import Part
+from eea_perception.scene.structure import Event, Structure
 
 MOTIONS = ("lift", "place", "drop", "slide")
 Path = Callable[[float], Array]

@@ -22,9 +22,9 @@ from ..scene.structure import Event
 from .node import TICK, EeaNode, qos_of
 
 
-class Spectator(EeaNode):
+class DemoListener(EeaNode):
     def __init__(self, out: Path, finished: Callable[[], bool]) -> None:
-        super().__init__("spectator")
+        super().__init__("demo_listener")
         self._out, self._finished = out, finished
         self._events: list[Event] = []
         self._unpictured: dict[str, deque[Event]] = {OVERLAY.name: deque(), MODEL_IMAGE.name: deque()}

@@ -15,7 +15,7 @@ import msgspec
 from ..errors import InputError
 from ..parameters import Parameters
 from ..perception import Perception, Result
-from .inputs import open_recording
+from ..readers.inputs import open_recording
 from .lines import LineWriter, Tally
 from .out_folder import check_free, clear, results_in
 from .summary import Summary, write_summary

@@ -15,8 +15,8 @@ from ..scene.parts import Part, Shape
 from ..scene.structure import State, Vector
 from .changes import TURN, Growing, Turning
 from .contact import Solid, stands_on, touch
+from .displacement import Meter, Reading
 from .form import Form
-from .gauge import Gauge, Reading
 from .history import Finding
 from .phases import Bearer, Phases
 from .rigidity import Rigidity
@@ -26,30 +26,30 @@ from .viewpoint import Viewpoint
 SETTLING = 3
 
 
-class Track:
-    """`others` is the live mapping of all tracks, in which it looks for what it stands on."""
+class Body:
+    """`others` is the live mapping of all bodies, in which it looks for what it stands on."""
 
     def __init__(
         self,
         group: Group,
         observation: Observation,
         view: Viewpoint,
-        others: Mapping[int, Track],
+        others: Mapping[int, Body],
         parameters: MotionParameters,
     ) -> None:
         self.id, self.others = group.id, others
-        self.group, self.form, self.gauge = group, Form(group), Gauge(parameters)
+        self.group, self.form, self.meter = group, Form(group), Meter(parameters)
         self.first_volume = self.form.volume  # ranks it within an object, whatever shape it gets later
         self.offset: Vector = ZERO  # keeps the position smooth where a better shape moves the centre
         self.stamp = observation.stamp
         self._solids: list[Solid] = []
         self.now = self._read(group, observation, view)
-        self.phases = Phases(self.now, self.gauge, self.bearer)
+        self.phases = Phases(self.now, self.meter, self.bearer)
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
         self.home_form = self.form  # its shape before the present motion could bend it
         self.settling = 0  # frames in which the tracker may still be straightening a new piece
         self.lost = group.presence == "lost"
-        self.hinged_to: Track | None = None  # then its own motion is no lift or slide
+        self.hinged_to: Body | None = None  # then its own motion is no lift or slide
         self.unsurveyed = True  # what it touches and stands on has yet to be found
 
     @property
@@ -71,7 +71,7 @@ class Track:
     @property
     def tolerance(self) -> float:
         """The least displacement that counts, in any direction."""
-        return max(self.gauge.floor, self.phases.shift.rise_limit, self.phases.shift.across_limit)
+        return max(self.meter.floor, self.phases.shift.rise_limit, self.phases.shift.across_limit)
 
     @property
     def solids(self) -> list[Solid]:
@@ -98,7 +98,7 @@ class Track:
             self.phases.update(now, self._weigh() or bool(self.hinged_to)),
             self.turning.update(now, group, self.form),
         ]
-        found.append(self.growing.update(now, group, self.gauge))
+        found.append(self.growing.update(now, group, self.meter))
         if self.settling:
             self.settling -= 1
             self.turning = Turning(now)
@@ -113,12 +113,12 @@ class Track:
         self.lost = True
         return [Finding("lost", self.stamp, {"state": self.phases.state, "visible": self.now.visible})]
 
-    def take_over(self, whole: Track) -> None:
+    def take_over(self, whole: Body) -> None:
         """Carry on as a piece of a group that has split, from where it lay when the whole last rested."""
         past = whole.phases
         pose = _pose_at_rest(self.group, whole.home_form, np.array(past.home.pose)).tolist()
         home = replace(past.home, pose=pose, position=carried(pose, self.form.centre), stamp=whole.left_home)
-        stayed = self.gauge.shift(home, self.now).size < 1
+        stayed = self.meter.shift(home, self.now).size < 1
         phases = self.phases
         phases.begin(
             "resting" if stayed and (self.id != whole.id or past.state != "lifted") else past.state, home
@@ -136,19 +136,19 @@ class Track:
         home = self.phases.home
         return self.phases.history.onset(lambda reading: math.dist(reading.position, home.position))
 
-    def near(self, other: Track, tolerance: float) -> bool:
-        apart = math.dist(self.gauge.centre, other.gauge.centre) - self.form.radius - other.form.radius
+    def near(self, other: Body, tolerance: float) -> bool:
+        apart = math.dist(self.meter.centre, other.meter.centre) - self.form.radius - other.form.radius
         return apart < tolerance and other is not self and not other.lost
 
-    def touches(self, other: Track) -> bool:
+    def touches(self, other: Body) -> bool:
         """Generously, since each hides the other where they meet."""
-        tolerance = max(2 * self.gauge.floor, 0.45 * min(self.form.radius, other.form.radius))
+        tolerance = max(2 * self.meter.floor, 0.45 * min(self.form.radius, other.form.radius))
         return self.near(other, tolerance) and touch(self.solids, other.solids, tolerance)
 
     def bearer(self) -> Bearer:
         """What is directly under it now."""
-        gauge, support = self.gauge, self.gauge.setting.support
-        tolerance = min(gauge.shift(self.now, self.now).rise_limit, max(self.form.radius, gauge.floor))
+        meter, support = self.meter, self.meter.setting.support
+        tolerance = min(meter.shift(self.now, self.now).rise_limit, max(self.form.radius, meter.floor))
         tolerance += self.phases.shift.slack
         for other in self.others.values():
             if self.near(other, tolerance) and self._stands_on(other, tolerance):
@@ -158,19 +158,19 @@ class Track:
         gap = self._lowest(support.normal.tolist()) - support.offset
         return "ground" if gap < 1.5 * tolerance + 2 * support.std else None
 
-    def _stands_on(self, other: Track, tolerance: float) -> bool:
-        up = self.gauge.up
+    def _stands_on(self, other: Body, tolerance: float) -> bool:
+        up = self.meter.up
         above = self._lowest(up) > other._lowest(up) + tolerance / 2
         held = other.state in ("lifted", "falling") and self.state == "lifted"
         return above and not held and stands_on(self.solids, other.solids, up, tolerance)
 
     def _lowest(self, up: Vector) -> float:
-        return dot(self.gauge.centre, up) - self.form.reach(self.now.pose, minus(ZERO, up))
+        return dot(self.meter.centre, up) - self.form.reach(self.now.pose, minus(ZERO, up))
 
     def _read(self, group: Group, observation: Observation, view: Viewpoint) -> Reading:
         pose: Rows = group.pose.tolist()
         centre, stamp = carried(pose, self.form.centre), observation.stamp
-        self.gauge.aim(self.form, centre, view, observation.setting)
+        self.meter.aim(self.form, centre, view, observation.setting)
         self.group, self.stamp, unseen = group, stamp, stamp - self.stamp
         self._solids = []
         covariance = group.covariance[:3, :3].tolist()
@@ -188,8 +188,8 @@ class Track:
         """Gather evidence of rigidity while it moves. Returns whether its parts disagree."""
         undecided = len(self.form.parts) > 1 and self.phases.state == "resting"
         if (undecided or not self.rigid) and self.moving:
-            home, gauge = self.phases.home, self.gauge
-            shift = gauge.shift(home, self.now)
+            home, meter = self.phases.home, self.meter
+            shift = meter.shift(home, self.now)
             limit = shift.rise_limit if abs(shift.rise) > shift.across else shift.across_limit
             return self.rigidity.weigh(self.group, home, limit)
         return False
@@ -205,7 +205,7 @@ class Track:
             self._restart("unknown" if phases.state == "unknown" else "resting")
             self.unsurveyed = False  # the support plane is out of date
         else:
-            self._restart("unknown" if self.gauge.shift(before, self.now).size > 1 else phases.state)
+            self._restart("unknown" if self.meter.shift(before, self.now).size > 1 else phases.state)
 
     def _restart(self, state: State) -> None:
         self.phases.begin(state, self.now)

@@ -9,10 +9,23 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from ..scene.geometry import Array, make_pose, rotation_from_vector, unit
-from ..scene.parts import Part
-from .episodes import Body, Episode, Path
-from .filming_scenes import BLUE, GREEN, LYING, RED, YELLOW, dumbbell, eased, gripper, hammer, moved, solid
+from eea_perception.experiments.filming_scenes import (
+    BLUE,
+    GREEN,
+    LYING,
+    RED,
+    YELLOW,
+    dumbbell,
+    eased,
+    gripper,
+    hammer,
+    moved,
+    solid,
+)
+from eea_perception.scene.geometry import Array, make_pose, rotation_from_vector, unit
+from eea_perception.scene.parts import Part
+
+from .episode_scoring import Body, Episode, Path
 
 UP = np.array((0.0, 0.0, 1.0))
 PIVOT = (0.035, 0, 0.075)  # of the hinge, in the frame of its base

@@ -12,10 +12,10 @@ import numpy as np
 
 from ...camera.rig import Camera
 from ...compiled import kernel
+from ...evolution.kaipa.choosers import Chooser, Question, most_disputed, random_pixel
 from ...parameters import Parameters
 from ...scene.geometry import Array
-from ...targets.target import EVEN, odds_of
-from .choosers import Chooser, Question, most_disputed, random_pixel
+from ...segmentation.target import EVEN, odds_of
 from .genome import MOST_MUTATIONS, Arena, express, mutate
 from .outlines import Probes, outliner
 

@@ -1,0 +1,1 @@
+"""A run over a recording, and the files that it writes."""

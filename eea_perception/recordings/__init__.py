@@ -1,1 +1,0 @@
-"""Readers of bags, videos, folders and calibration files; writers of results."""
