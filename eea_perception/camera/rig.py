@@ -98,6 +98,14 @@ class StereoPair:
     masks: tuple[
         Array, ...
     ] = ()  # for `mask:` targets: left and maybe right, uint8 (height, width), 0 outside
+    # A depth camera's image (height, width), pixel for pixel with the raw left one, along its optical axis:
+    # uint16 in millimetres or float32 in metres. Zero and NaN mean no reading.
+    depth: Array | None = None
+
+    @property
+    def metric(self) -> bool:
+        """Whether it shows lengths in metres."""
+        return self.rig.metric or self.depth is not None
 
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:

@@ -57,9 +57,12 @@ class _Epoch:
 
 
 class Modeler:
-    """Knows nothing of ROS, files or wall time. Making one compiles or loads the kernels."""
+    """Knows nothing of ROS, files or wall time. Making one compiles or loads the kernels.
 
-    def __init__(self, parameters: Parameters | None = None) -> None:
+    A `live` one segments key frames on another thread, so only an epoch's first frame waits for that.
+    """
+
+    def __init__(self, parameters: Parameters | None = None, live: bool = False) -> None:
         self.parameters = parameters or Parameters()
         self._workshop = Workshop(self.parameters)
         self._epoch: _Epoch | None = None

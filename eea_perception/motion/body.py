@@ -111,7 +111,14 @@ class Body:
         if self.lost:
             return []
         self.lost = True
-        return [Finding("lost", self.stamp, {"state": self.phases.state, "visible": self.now.visible})]
+        return [
+            Finding(
+                "lost",
+                self.stamp,
+                {"state": self.phases.state, "visible": self.now.visible},
+                self.group.reason,
+            )
+        ]
 
     def take_over(self, whole: Body) -> None:
         """Carry on as a piece of a group that has split, from where it lay when the whole last rested."""

@@ -21,6 +21,7 @@ class Finding:
     type: EventType
     onset: float
     evidence: dict[str, float | str] = field(default_factory=dict)
+    reason: str | None = None
 
 
 class History(list[Reading]):

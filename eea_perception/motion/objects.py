@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from ..scene.observation import Observation
+from ..scene.observation import Observation, Rectangle
 from ..scene.structure import Event, Object, Structure
 from .body import Body
 from .history import Finding
@@ -32,7 +32,7 @@ class Assembly:
         objects = {}
         for number, group in members.items():
             if group[0].id == number:
-                thing = objects[number] = _describe(group, members, unproven)
+                thing = objects[number] = _describe(group, members, unproven, observation.stamp)
                 if thing.rigid == "yes" and len(thing.parts) > 1:
                     news += self._compound(group)
         self._forget(members)
@@ -76,7 +76,9 @@ class Assembly:
             del self.compounds[number]
 
 
-def _describe(group: Members, members: Mapping[int, Members], unproven: Collection[int]) -> Object:
+def _describe(
+    group: Members, members: Mapping[int, Members], unproven: Collection[int], stamp: float
+) -> Object:
     leader = speaker = group[0]
     parts, fit, rigid, on = leader.form.ids, leader.group.fit, leader.rigid, _bearer(leader, members)
     for body in group[1:]:
@@ -99,7 +101,17 @@ def _describe(group: Members, members: Mapping[int, Members], unproven: Collecti
         fit,
         told.pose,
         told.name,
+        _enclosing([body.group.bbox for body in group if body.group.bbox]),
+        sum(body.group.visible for body in group) / len(group),
+        stamp - max(body.stamp for body in group),
     )
+
+
+def _enclosing(boxes: Sequence[Rectangle]) -> Rectangle | None:
+    if len(boxes) < 2:
+        return boxes[0] if boxes else None
+    left, top = min(box[0] for box in boxes), min(box[1] for box in boxes)
+    return left, top, max(x + w for x, _, w, _ in boxes) - left, max(y + h for _, y, _, h in boxes) - top
 
 
 def _bearer(body: Body, members: Mapping[int, Members]) -> Bearer:
@@ -137,4 +149,5 @@ def _event(finding: Finding, told: Sequence[Object], observation: Observation) -
         both,
         thing.name,
         evidence,
+        finding.reason,
     )

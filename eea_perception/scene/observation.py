@@ -10,6 +10,7 @@ from .parts import Colour, Part
 
 UpSource = Literal["parameter", "tf", "surface", "level"]
 Presence = Literal["seen", "hidden", "lost"]
+Rectangle = tuple[int, int, int, int]  # x, y, width, height in the raw left image
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,6 +45,18 @@ class Group:
     revision: int = 0
     split_from: int | None = None  # the group that it was part of
     name: str | None = None  # from the object library
+    bbox: Rectangle | None = None  # of its visible part, while it is seen
+    reason: str = ""  # why it is hidden or lost
+
+
+@dataclass(frozen=True, slots=True)
+class Rejection:
+    """Something that was asked for or proposed, and is not modelled."""
+
+    target: str
+    bbox: Rectangle | None
+    reason: str  # the cause, and the remedy if there is one
+    standing: bool = False  # it is what the target asks for, so it is tried again until it is met
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -83,6 +96,7 @@ class Observation:
     pixels: int = 0
     light: Light | None = None
     shaken: bool = False  # the whole picture has shifted, so the camera moved, and no TF says how
+    rejections: tuple[Rejection, ...] = ()  # those made in this frame, and all that stand
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from .geometry import Array
+from .observation import Rectangle
 
 Vector = tuple[float, float, float]
 State = Literal["resting", "sliding", "lifted", "falling", "lost", "unknown"]
@@ -26,6 +27,9 @@ class Object:
     fit: float
     pose: Array  # fixed in the object at its first centroid
     name: str | None = None
+    bbox: Rectangle | None = None  # of its visible part, while it is seen
+    visible: float = 1.0  # the share of it in view
+    unseen: float = 0.0  # seconds since it was last seen
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,3 +60,4 @@ class Event:
     objects: tuple[int, ...] = ()  # both, for `separate` and `joint`
     name: str | None = None
     evidence: dict[str, float | str] = field(default_factory=dict)
+    reason: str | None = None  # of a `lost`
