@@ -8,10 +8,10 @@ from eea_perception.evolution.exploration import Chooser, disputed_places
 from eea_perception.evolution.mutation import NO_PARTS
 from eea_perception.evolution.population import Evolution
 from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved
-from eea_perception.modeling.frame import Frame
-from eea_perception.modeling.search import specimens_in, uncovered_cells
-from eea_perception.modeling.surroundings import setting_of
-from eea_perception.modeling.workshop import hints_for
+from eea_perception.tracking.frame import Frame
+from eea_perception.modeling.colour_patches import silhouettes_in, uncovered_cells
+from eea_perception.modeling.setting import setting_of
+from eea_perception.modeling.shape_builder import hints_for
 from eea_perception.rendering import genes
 from eea_perception.scene.geometry import make_pose, transform
 from eea_perception.segmentation.specs import colour_target
@@ -36,11 +36,11 @@ def overlap_lost(chooser: Chooser, first_edges: int, trial: int) -> tuple[float,
     parts = moved((dumbbell, hammer)[trial % 2](), turn=(0, 0, rng.uniform(-0.8, 0.8)))
     pair = STUDIO.film(0, parts)
     frame = Frame(pair, setting_of(pair, ()), 0, 0.0)
-    specimen = specimens_in(frame, target, uncovered_cells(frame, target, NO_PARTS))[0]
-    specimen.first_edges = first_edges
-    pose = make_pose(transform(pair.pose, specimen.centre))
-    hints = hints_for(frame, pose, specimen.radius, frame.setting.support)
-    evolution = Evolution(specimen, (frame.rig_from_fixed @ pose)[None], hints, rng, chooser=chooser)
+    silhouette = silhouettes_in(frame, target, uncovered_cells(frame, target, NO_PARTS))[0]
+    silhouette.first_edges = first_edges
+    pose = make_pose(transform(pair.pose, silhouette.centre))
+    hints = hints_for(frame, pose, silhouette.radius, frame.setting.support)
+    evolution = Evolution(silhouette, (frame.rig_from_fixed @ pose)[None], hints, rng, chooser=chooser)
     deque(evolution.run(), maxlen=0)
     found = genes.parts_of(genes.moved(evolution.best.genes, pose))
     points = rng.uniform((-0.15, -0.15, -0.02), (0.15, 0.15, 0.09), (100_000, 3))

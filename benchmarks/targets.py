@@ -25,7 +25,7 @@ from eea_perception.scene.geometry import Array
 from eea_perception.scene.observation import Setting
 from eea_perception.scene.parts import Part
 from eea_perception.segmentation.finder import Finder
-from eea_perception.segmentation.surface import find_support
+from eea_perception.segmentation.support import find_support
 
 Result = TypeVar("Result")
 UP = np.array((0.0, 0.0, 1.0))

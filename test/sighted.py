@@ -15,7 +15,7 @@ from eea_perception.rendering.shade import cast
 from eea_perception.scene.geometry import make_pose, rotation_from_vector
 from eea_perception.scene.observation import Setting
 from eea_perception.segmentation.finder import Finder
-from eea_perception.segmentation.surface import find_support
+from eea_perception.segmentation.support import find_support
 
 UP = np.array((0.0, 0.0, 1.0))
 CAN = solid("cylinder", (0.06, 0.06, 0.11), (-0.16, 0.05, 0.055), colour=GREEN)

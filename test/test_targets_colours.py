@@ -8,7 +8,7 @@ from eea_perception.errors import InputError
 from eea_perception.segmentation.appearance import Learnt, learn_table
 from eea_perception.segmentation.finder import Finder
 from eea_perception.segmentation.specs import colour_target
-from eea_perception.segmentation.target import EVEN, odds_of
+from eea_perception.segmentation.colour_table import EVEN, odds_of
 
 PAINTS = {
     "red": (200, 25, 25),

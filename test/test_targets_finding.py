@@ -34,8 +34,8 @@ from eea_perception.experiments.filming_scenes import (
 )
 from eea_perception.segmentation.finder import Finder
 from eea_perception.segmentation.masks import grown, ring_of, share_in
-from eea_perception.segmentation.surface import find_support
-from eea_perception.segmentation.target import EVEN, odds_of
+from eea_perception.segmentation.support import find_support
+from eea_perception.segmentation.colour_table import EVEN, odds_of
 
 
 @pytest.mark.parametrize(

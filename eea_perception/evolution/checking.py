@@ -8,18 +8,18 @@ from ..rendering.bullet import BulletRenderer
 from ..rendering.genes import parts_of
 from ..rendering.outline import polygons
 from ..scene.geometry import Array
-from .specimen import Patch, Specimen
+from .silhouette import Patch, Silhouette
 
 _MOST_CELLS = 4000
 
 
-def overlap(renderer: BulletRenderer, placed: Array, specimen: Specimen) -> float:
+def overlap(renderer: BulletRenderer, placed: Array, silhouette: Silhouette) -> float:
     """Intersection over union of the two, over all eyes: the first paper's objective error, as a share."""
     both = either = 0
-    for eye, patch in enumerate(specimen.patches):
+    for eye, patch in enumerate(silhouette.patches):
         pixels, seen = _region(placed, patch)
         drawn = renderer.index_along(parts_of(placed), patch.camera, pixels) >= 0
-        drawn &= seen | ~specimen.is_hidden(eye, pixels)
+        drawn &= seen | ~silhouette.is_hidden(eye, pixels)
         both, either = both + int((drawn & seen).sum()), either + int((drawn | seen).sum())
     return both / max(either, 1)
 

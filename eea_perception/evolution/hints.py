@@ -1,7 +1,7 @@
 """What things are usually like, for the directions that outlines leave open.
 
-Things stand upright, touch their support, are about as deep as they are wide, and a rod that ends on a
-neighbour ends at its middle. Each hint costs little and no more once broken, so clear evidence overrules it.
+Things stand upright, touch their support and do not sink into it, are about as deep as they are wide, and a rod that ends on a
+neighbour ends at its middle, as a cap sits on the middle of a bottle. Each hint costs little and no more once broken, so clear evidence overrules it.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from ..rendering.genes import (
     SHAPE,
     SPHERE,
     STEP,
+    Triple,
     along_axes,
     dot,
     farthest_point,
@@ -32,8 +33,9 @@ from ..scene.geometry import Array
 from .scoring import NUDGE, add_products, step_units
 
 _TILT = 0.03  # radians
-UPRIGHT, CONTACT, ASPECT, RANGE, JOIN, HINTS = 0, 3, 4, 6, 7, 11
-_WEIGHTS = np.array([6, 6, 6, 4, 0.3, 0.3, 0.3, 4, 1, 4, 1], float)
+UPRIGHT, CONTACT, ASPECT, RANGE, SUNK, JOIN, HINTS = 0, 3, 4, 6, 7, 8, 13
+CAP = HINTS - 1
+_WEIGHTS = np.array([6, 6, 6, 4, 0.3, 0.3, 0.3, 15, 4, 1, 4, 1, 2.5], float)
 GREATEST_REWARD = float(_WEIGHTS[JOIN:].sum())  # a part must cost more, or one would be added just for that
 
 
@@ -48,6 +50,13 @@ class Hints(NamedTuple):
 
 
 @kernel
+def _breadth(gene: Array, up: Triple) -> float:
+    """Its greatest half size that is not upright."""
+    x, y, z = along_axes(gene, up)
+    return max(gene[HALF] * (abs(x) < 0.7), gene[HALF + 1] * (abs(y) < 0.7), gene[HALF + 2] * (abs(z) < 0.7))
+
+
+@kernel
 def _errors(gene: Array, genes: Array, index: int, hints: Hints) -> Array:
     """How far one part is from each hint, in its tolerance. Infinite for a join that does not apply."""
     errors, up, centre = np.zeros(HINTS), triple(hints.up, 0), triple(gene, CENTRE)
@@ -56,11 +65,12 @@ def _errors(gene: Array, genes: Array, index: int, hints: Hints) -> Array:
     tilt = along_axes(gene, up)
     for n in range(3):
         level = abs(tilt[n]) < max(abs(tilt[0]), abs(tilt[1]), abs(tilt[2]))
-        if gene[SHAPE] != BOX:
+        if gene[SHAPE] < BOX:
             level = gene[SHAPE] != SPHERE and (n == 2) == (abs(tilt[2]) < 0.7)
         errors[UPRIGHT + n] = tilt[n] / _TILT if level else 0.0
     lowest = dot(farthest_point(gene, plus((0.0, 0.0, 1e-9), -1.0, up)), up)
     errors[CONTACT] = (lowest - hints.floor) / max(2 * hints.floor_std, pixel)
+    errors[SUNK] = min(errors[CONTACT] + 1, 0.0) / 4
     errors[ASPECT] = math.log(gene[HALF] / gene[HALF + 1])
     errors[ASPECT + 1] = 0.5 * math.log(gene[HALF] * gene[HALF + 1] / gene[HALF + 2] ** 2)
     errors[RANGE] = dot(centre, sight) / hints.radius
@@ -72,12 +82,19 @@ def _errors(gene: Array, genes: Array, index: int, hints: Hints) -> Array:
         end = plus(centre, (2 * side - 1) * gene[HALF + 2], axis)
         at, nearest = JOIN + 2 * side, math.inf
         errors[at] = errors[at + 1] = math.inf
-        for other in range(len(genes) if gene[SHAPE] != BOX and gene[HALF + 2] > 1.5 * radius else 0):
+        for other in range(len(genes) if gene[SHAPE] < BOX and gene[HALF + 2] > 1.5 * radius else 0):
             gap = plus(end, -1.0, triple(genes[other], CENTRE))
             size = max(genes[other, HALF], genes[other, HALF + 1], genes[other, HALF + 2])
             if other != index and dot(gap, gap) < min(nearest, 3 * size * size):
                 nearest = dot(gap, gap)
                 errors[at], errors[at + 1] = 4 * dot(gap, unseen) / radius, dot(gap, axis) / radius
+    errors[CAP], behind = math.inf, normalised(plus(sight, -dot(sight, up), up))
+    for other in range(len(genes)):
+        gap = plus(centre, -1.0, triple(genes[other], CENTRE))
+        own, its = _breadth(gene, up), _breadth(genes[other], up)
+        is_stacked = abs(dot(gap, up)) > 0.8 * math.sqrt(dot(gap, gap)) + pixel
+        if other != index and is_stacked and min(own, its) < 0.75 * max(own, its):
+            errors[CAP] = dot(gap, behind) / (0.7 * min(own, its))
     return errors
 
 

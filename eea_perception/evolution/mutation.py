@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -27,9 +28,10 @@ from ..rendering.miss import as_rays, eye_of, least_miss
 from ..scene.geometry import Array, inverse, transform, unit
 from .hints import Hints
 from .parsimony import filling
-from .specimen import Specimen
+from .silhouette import Silhouette
 
 _CELLS = 400  # of the patch, enough to direct mutations
+_FACES, _FACE_POINTS = 5, 8
 NO_PARTS = np.empty((0, GENES))
 
 
@@ -42,19 +44,20 @@ def _axes(third: Array, first: Array) -> Array:
 
 
 class Mutator:
-    """Makes children in the frame of the thing, which `pose` places in the specimen's view."""
+    """Makes children in the frame of the thing, which `pose` places in the silhouette's view."""
 
-    def __init__(self, specimen: Specimen, pose: Array, hints: Hints, rng: np.random.Generator) -> None:
-        patch = specimen.patches[0]
-        some = rng.permutation(len(specimen.cloud))[:_CELLS]
-        self.rng, self.pose, self.pixel = rng, pose, specimen.pixel
-        self.cloud = transform(inverse(pose), specimen.cloud[some])
+    def __init__(self, silhouette: Silhouette, pose: Array, hints: Hints, rng: np.random.Generator) -> None:
+        patch = silhouette.patches[0]
+        some = rng.permutation(len(silhouette.cloud))[:_CELLS]
+        self.rng, self.pose, self.pixel = rng, pose, silhouette.pixel
+        self.cloud = transform(inverse(pose), silhouette.cloud[some])
         self.cell = (
-            len(patch.pixels) / len(some) * (patch.spacing * specimen.pixel) ** 2
+            len(patch.pixels) / len(some) * (patch.spacing * silhouette.pixel) ** 2
         )  # area, for each point
-        self.thickness = patch.thickness[some] * specimen.pixel
+        self.thickness = patch.thickness[some] * silhouette.pixel
         self.eye, self.rays = eye_of(patch.camera), as_rays(patch.camera.rays(patch.pixels[some]))
-        self.sight = unit(specimen.centre) @ pose[:3, :3]
+        self.sight = unit(silhouette.centre) @ pose[:3, :3]
+        self.surface = transform(inverse(pose), silhouette.surface)
         self.up = hints.up if hints.up.any() else -pose[1, :3]
 
     def child(self, genes: Array, fewest: int, most: int) -> Array:
@@ -85,6 +88,32 @@ class Mutator:
         while len(genes) < fewest or (len(genes) < most and self._unexplained(genes, 3).mean() > leave):
             genes = self.add(genes)
         return genes
+
+    def wholes(self) -> Iterator[Array]:
+        """Where depth shows the surface: single parts round all of it, upright and along its flat faces."""
+        if len(self.surface) < _FACE_POINTS:
+            return
+        points = np.vstack([self.surface, self.cloud])
+        for third in (self.up, *self._face_normals()):
+            flat = _axes(third, self.rng.normal(size=3))
+            angle = math.radians(
+                cv2.minAreaRect((self.surface @ flat[:2].T / self.pixel).astype(np.float32))[2]
+            )
+            for turn in angle + np.arange(3) * math.pi / 6:
+                axes = _axes(third, math.cos(turn) * flat[0] + math.sin(turn) * flat[1])
+                low, high = np.quantile(points @ axes.T, (0.01, 0.99), axis=0)
+                box = (low + high) / 2 @ axes, axes, (high - low) / 2 + self.pixel
+                yield filling(BOX, *box)[None]
+                if turn == angle:
+                    yield from (filling(CYLINDER, *box, along)[None] for along in range(3))
+
+    def _face_normals(self) -> Iterator[Array]:
+        """Of a few small patches of the surface."""
+        for point in self.surface[:_FACES]:
+            near = self.surface[
+                np.argsort(((self.surface - point) ** 2).sum(1))[: max(len(self.surface) // 6, _FACE_POINTS)]
+            ]
+            yield np.linalg.eigh(np.cov(near.T))[1][:, 0]
 
     def add(self, genes: Array) -> Array:
         """A ball in the thickest unexplained place, or a part along the unexplained stretch around it."""
@@ -119,7 +148,7 @@ class Mutator:
         """A part that may span a gap keeps only its two ends, or gives way to two new ones."""
         k, axis, share = self.rng.integers(len(genes)), self.rng.integers(3), self.rng.uniform(0.2, 0.45)
         rest = np.delete(genes, k, 0)
-        if genes[k, SHAPE] != BOX or self.rng.random() < 0.3:
+        if genes[k, SHAPE] < BOX or self.rng.random() < 0.3:
             return self.add(self.add(rest))
         ends = genes[[k, k]]
         ends[:, CENTRE:AXES] += (
@@ -217,9 +246,9 @@ class Mutator:
     def _shaped(self, centre: Array, axes: Array, half: Array, was: float) -> Array:
         """A random shape about as large as this box: lying along it, or standing upright at any heading."""
         shape = (SPHERE, CAPSULE, CYLINDER, CYLINDER, BOX, BOX, BOX, BOX)[self.rng.integers(8)]
-        if shape == SPHERE or (shape != was and self.rng.random() < (0.25 if shape == BOX else 0.7)):
+        if shape == SPHERE or (shape != was and self.rng.random() < (0.25 if shape >= BOX else 0.7)):
             return filling(shape, centre, axes, half)
         heading = _axes(self.up, self.rng.normal(size=3))
-        upright = heading if shape == BOX or self.rng.random() < 0.6 else heading[[1, 2, 0]]
+        upright = heading if shape >= BOX or self.rng.random() < 0.6 else heading[[1, 2, 0]]
         extent = np.sqrt((upright @ axes.T) ** 2 @ half**2) * self.rng.uniform(0.65, 1, 3)
         return gene_of(shape, centre, upright, extent)

@@ -8,21 +8,34 @@ from itertools import product
 
 import numpy as np
 
-from ..rendering.genes import AXES, BOX, CENTRE, CYLINDER, HALF, SHAPE, SHAPES, SPHERE, axes_of, gene_of
+from ..rendering.genes import (
+    AXES,
+    BOX,
+    CAPSULE,
+    CENTRE,
+    CYLINDER,
+    HALF,
+    ROUNDED_BOX,
+    SHAPE,
+    SPHERE,
+    axes_of,
+    gene_of,
+)
 from ..scene.geometry import Array
 from .hints import GREATEST_REWARD, Hints
 
 LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
 # As loss for each edge read: a part, by shape.
-_PART_COSTS = (0.045, 0.077, 0.075, 0.09)
+_PART_COSTS = (0.045, 0.077, 0.075, 0.09, 0.11)
 _COINCIDENCE_COST = 0.15
 _BULGE_COST = 0.4  # a part that is mostly buried in another, such as a ball's glow on the table
-_BULK_COST = 5.0  # in all, not for each edge: it only decides what no edge shows
-_WHEEL_COST = 0.04  # a short cylinder on its rim looks like a block, which would not roll away
+_BULK_COST = 2.5  # in all, not for each edge: it only decides what no edge shows
+_UNSTEADY_COST = 0.04  # a short cylinder on its rim would roll away, and a capsule on its end would fall
+_PLATE, _SHEET, _PLATE_COST = 1.7, 4.5, 0.2  # breadth over thickness, of a part and of a whole thing
 _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 
 
-def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
+def parsimony(genes: Array, hints: Hints, edges: float, noise: float) -> float:
     """Rough edges are often wrong for a stretch, so they make parts dearer.
 
     A flat part that happens to face the camera, or a long one that points at it, can mimic many outlines and
@@ -42,9 +55,12 @@ def parsimony(genes: Array, hints: Hints, edges: int, noise: float) -> float:
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
             facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
             cost += _COINCIDENCE_COST * facing**2 * min(max(math.log(ratio / 1.4), 0), 1.5)
+        cost += _PLATE_COST * max(math.log(middle / thin / (_PLATE if len(rows) > 1 else _SHEET)), 0)
         axis_up = sum(a * b for a, b in zip(gene[AXES + 6 : HALF], up, strict=True))
         if gene[SHAPE] == CYLINDER and gene[HALF + 2] < 1.3 * gene[HALF] and abs(axis_up) < 0.7 and any(up):
-            cost += _WHEEL_COST
+            cost += _UNSTEADY_COST
+        if gene[SHAPE] == CAPSULE and len(rows) == 1 and abs(axis_up) > 0.7:
+            cost += _UNSTEADY_COST
     bulk = math.log(sum(math.prod(gene[HALF:]) for gene in rows) / hints.radius**3)
     return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes) + _BULK_COST * bulk
 
@@ -54,19 +70,20 @@ def filling(shape: int, centre: Array, axes: Array, half: Array, along: int | No
     along = int(half.argmax()) if along is None else along
     order = np.roll([0, 1, 2], 2 - along)
     across = half[order[:2]]
-    if shape != BOX:
+    if shape < BOX:
         across = np.full(2, across.max() if shape == SPHERE else across.mean())
     return gene_of(shape, centre, axes[order], np.append(across, half[along]))
 
 
-def relatives(genes: Array, fewest: int) -> Iterator[Array]:
+def relatives(genes: Array, fewest: int, is_rough: bool) -> Iterator[Array]:
     """Every model that differs by one part: without it, or with another shape in its place."""
     for k, gene in enumerate(genes):
         if len(genes) > fewest:
             yield np.delete(genes, k, 0)
-        others = [(shape, None) for shape in range(len(SHAPES)) if shape != gene[SHAPE]]
+        others = [(shape, None) for shape in range(ROUNDED_BOX) if shape != gene[SHAPE]]
         discs = [(CYLINDER, int(axis)) for axis in np.argsort(gene[HALF:])[:2] if gene[SHAPE] != SPHERE]
-        for shape, along in [*others, *discs]:
+        rounded = [(ROUNDED_BOX, axis) for axis in range(3 if is_rough and gene[SHAPE] != SPHERE else 0)]
+        for shape, along in [*others, *discs, *rounded]:
             child = genes.copy()
             child[k] = filling(shape, gene[CENTRE:AXES], axes_of(gene), gene[HALF:], along)
             yield child
@@ -76,7 +93,7 @@ def trimmed(genes: Array, boxes: bool) -> Iterator[Array]:
     """Every model with one end of a rod, or maybe of a box, cut back. No slope does that far from an edge."""
     for k, axis, end, share in product(range(len(genes)), range(3), (-1, 1), (0.12, 0.3)):
         is_rod = axis == 2 and genes[k, HALF + 2] > 2 * genes[k, HALF]
-        if boxes if genes[k, SHAPE] == BOX else is_rod:
+        if boxes if genes[k, SHAPE] >= BOX else is_rod:
             child = genes.copy()
             child[k, CENTRE:AXES] += end * share * genes[k, HALF + axis] * axes_of(genes[k])[axis]
             child[k, HALF + axis] *= 1 - share

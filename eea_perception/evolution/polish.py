@@ -84,6 +84,8 @@ def polish(
 ) -> tuple[Array, Array, float]:
     """The best genes and poses met, and their loss. The noise starts out `slack` times as large."""
     genes, poses = genes.copy(), poses.copy()
+    for k in range(len(genes)):
+        _confine(genes[k], hints, math.sqrt(dot(triple(hints.eye, 0), triple(hints.eye, 0))) / hints.eye[3])
     last = total_loss(genes, poses, evidence, hints, noise)
     best = (genes.copy(), poses.copy(), last)
     damping, tighten = 0.02, slack ** (-1.5 / steps)

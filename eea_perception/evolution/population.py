@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..rendering.genes import HALF, SHAPE, moved
-from ..rendering.miss import eye_of, least_miss
+from ..rendering.miss import least_miss
 from ..scene.geometry import Array
 from .evidence import EDGE, KIND, Evidence, evidence_of
 from .exploration import Chooser, disputed_places
@@ -17,7 +17,7 @@ from .hints import Hints
 from .mutation import Mutator
 from .parsimony import MOST_NOISE, parsimony, relatives, trimmed
 from .polish import polish, total_loss
-from .specimen import Specimen
+from .silhouette import Silhouette
 
 MOST_PARTS = 6
 _POPULATION, _FOUNDERS, _BROOD = 6, 14, 24
@@ -66,7 +66,8 @@ class Evolution:
 
     def __init__(
         self,
-        specimen: Specimen,
+        silhouette: Silhouette,
+        eyes: Array,
         poses: Array,
         hints: Hints,
         rng: np.random.Generator,
@@ -75,17 +76,17 @@ class Evolution:
         judge: Callable[[Array], float] | None = None,
         chooser: Chooser = disputed_places,
     ) -> None:
-        """`poses` has one for the specimen's view, then one for each other view.
+        """`poses` has one for the silhouette's view, then one for each other view.
 
         `judge` gives the loss for each edge of placed genes, where something other than the rays scores them.
         """
-        self.specimen, self.poses, self.hints, self.rng = specimen, poses, hints, rng
-        self.judge, self.chooser = judge, chooser
+        self.silhouette, self.poses, self.hints, self.rng = silhouette, poses, hints, rng
+        self.eyes, self.judge, self.chooser = eyes, judge, chooser
         self.limits = (parts, parts) if parts else (1, MOST_PARTS)
-        self.mutator = Mutator(specimen, poses[0], hints, rng)
-        self.answers = specimen.first_look(rng)
+        self.mutator = Mutator(silhouette, poses[0], hints, rng)
+        self.answers = silhouette.first_look(rng)
         self.views = [self.answers, *map(list, other_views)]
-        self.noise = max(1.0, specimen.least_noise)
+        self.noise = max(1.0, silhouette.least_noise)
         self.unexplained = 1.0  # the share of the edges that are far from the best model's outline
         self.members: list[Model] = []
         self._exhausted: Model | None = None  # whose relatives have all been tried
@@ -99,6 +100,9 @@ class Evolution:
         """Until the best model has stood for some generations. `seeds` are genes to start from."""
         for genes in seeds:
             self._admit(self.grow(genes, self.poses, 3.0))
+            yield
+        for genes in self.mutator.wholes() if self.limits[0] == 1 and generations else ():
+            self._admit(self.grow(genes, self.poses, 4.0))
             yield
         for _ in range(min(_FOUNDERS, generations + 1)):
             self._admit(self.grow(self.mutator.founder(*self.limits), self.poses))
@@ -129,8 +133,7 @@ class Evolution:
             loss = self.edges * self.judge(moved(genes, poses[0]))
         elif loss is None:
             loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
-        if len(self.specimen.surface):
-            loss += self.edges * self.specimen.surface_loss(moved(genes, poses[0]))
+        loss += self.edges * self.silhouette.stray_loss(moved(genes, poses[0]))
         return Model(genes, poses, loss + parsimony(genes, self.hints, self.edges, self.noise))
 
     def _patience(self) -> int:
@@ -141,17 +144,17 @@ class Evolution:
         """Chance may never try the one small change that the best model needs."""
         while self._exhausted is None or not self._exhausted.is_like(self.best):
             parent = self._exhausted = self.best
-            for genes in relatives(parent.genes, self.limits[0]):
+            for genes in relatives(parent.genes, self.limits[0], bool(self.silhouette.rims)):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
                 yield
-            for genes in trimmed(parent.genes, boxes=self.specimen.is_partly_hidden):
+            for genes in trimmed(parent.genes, boxes=self.silhouette.is_partly_hidden):
                 self._admit(self.grow(genes, parent.poses, 2.0, 8))
                 yield
 
     def grow(self, genes: Array, poses: Array, slack: float | None = None, steps: int = 12) -> Model:
         """Polish a child before it competes. A rough one starts with a loose idea of the noise."""
         slack = slack or max(
-            self.rng.uniform(0.01, 0.07) * self.hints.radius / self.specimen.pixel / self.noise, 2.0
+            self.rng.uniform(0.01, 0.07) * self.hints.radius / self.silhouette.pixel / self.noise, 2.0
         )
         return self.scored(*polish(genes, poses, self.evidence, self.hints, self.noise, slack, steps))
 
@@ -164,14 +167,14 @@ class Evolution:
 
     def _explore(self) -> None:
         committee = [member.placed for member in self.members]
-        for eye, patch in enumerate(self.specimen.patches):
-            answers = self.specimen.ask(eye, *self.chooser(committee, patch.camera, _QUERIES, self.rng))
+        for eye, patch in enumerate(self.silhouette.patches):
+            answers = self.silhouette.ask(eye, *self.chooser(committee, patch.camera, _QUERIES, self.rng))
             self.answers[eye] = np.hstack([self.answers[eye], answers])
         self._gather()
         misses = np.abs(edge_misses(self.best.placed, self.evidence, 0))
         if len(misses):
             # A poor model must not pass its own errors off as noise, for that would excuse it.
-            least = self.specimen.least_noise
+            least = self.silhouette.least_noise
             most = max(min(2.4 * least, MOST_NOISE), least)
             self.unexplained = float((misses > 3 * most).mean())
             self.noise = float(np.clip(3 * np.quantile(misses, 0.3), least, most))
@@ -180,6 +183,6 @@ class Evolution:
         )
 
     def _gather(self) -> None:
-        self.views[0] = [self.specimen.evened(bundle) for bundle in self.answers]
-        self.evidence = evidence_of(self.views, np.array([eye_of(p.camera) for p in self.specimen.patches]))
-        self.edges = max(self.evidence.edge_count(), 100)
+        self.views[0] = [self.silhouette.evened(bundle) for bundle in self.answers]
+        self.evidence = evidence_of(self.views, self.eyes)
+        self.edges = max(self.evidence.edge_count(), 100) * self.silhouette.part_price

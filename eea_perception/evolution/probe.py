@@ -11,19 +11,12 @@ from ..compiled import inlined, kernel
 from ..rendering.genes import Triple, dot, plus
 from ..rendering.outline import NORMAL_X, NORMAL_Y, X, Y
 from ..scene.geometry import Array
-from ..segmentation.target import EVEN, SHIFT
-from .evidence import EDGE, INSIDE, KIND, OUTSIDE, PIXEL, WEIGHT
+from ..segmentation.colour_table import EVEN, SHIFT
+from .evidence import EDGE, INSIDE, KIND, OFFSET, OUTSIDE, PIXEL, WEIGHT
 
 _FAINT = 15.0  # grey levels: an edge of this contrast counts half
 _HUE_DOUBT = 0.25  # pixels
 _CLEAR = 0.8  # the least sum of odds, each from -1 to 1, that shows a side to be object or not
-
-
-def readable(image: Array) -> Array:
-    """In the one array type that the kernels are compiled for."""
-    view = np.ascontiguousarray(image).view()
-    view.setflags(write=False)
-    return view
 
 
 @inlined
@@ -131,6 +124,7 @@ def probe(
             u,
             v,
         )
+        rays[OFFSET, count] = 0
         count, read = count + 1, read + pixels
     return count, read
 

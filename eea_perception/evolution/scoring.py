@@ -7,10 +7,11 @@ import math
 import numpy as np
 
 from ..compiled import inlined, kernel
+from ..rendering.gap import gap_at
 from ..rendering.genes import CENTRE, FREE, HALF, SHAPE, STEP, dot, take_step, triple
-from ..rendering.miss import ONE, ZERO, f32, fill_miss, least_miss
+from ..rendering.miss import FAR, ONE, ZERO, f32, fill_miss
 from ..scene.geometry import Array
-from .evidence import EDGE, INSIDE, KIND, WEIGHT, Evidence
+from .evidence import FIELDS, INSIDE, KIND, OFFSET, OUTSIDE, PIXEL, RANGE, SCALE, SURFACE, WEIGHT, Evidence
 
 NUDGE = 0.05  # pixels, for finite differences
 
@@ -18,9 +19,36 @@ NUDGE = 0.05  # pixels, for finite differences
 @inlined
 def residual(miss: float, kind: float) -> float:
     """By how many pixels the model breaks what a ray says. Inside and outside are known to a pixel only."""
-    if kind == EDGE:
-        return miss
-    return max(miss - ONE, ZERO) if kind == INSIDE else min(miss + ONE, ZERO)
+    if kind == INSIDE:
+        return max(miss - ONE, ZERO)
+    return min(miss + ONE, ZERO) if kind == OUTSIDE else miss
+
+
+@kernel
+def fill_errors(gene: Array, eye: Array, rays: Array, count: int, errors: Array) -> None:
+    """One part's miss of each ray of a bundle, or its gap where the ray has a range, less the known offset."""
+    fill_miss(gene, eye, rays, count, errors)
+    for n in range(count):
+        errors[n] -= rays[OFFSET, n]
+    for n in range(count):
+        if rays[KIND, n] == SURFACE:
+            gap = gap_at(gene, triple(eye, 0), (rays[0, n], rays[1, n], rays[2, n]), rays[RANGE, n])
+            errors[n] = gap * rays[SCALE, n] - rays[OFFSET, n]
+
+
+@kernel
+def least_errors(genes: Array, eye: Array, rays: Array, count: int) -> tuple[Array, Array]:
+    """For each ray of a bundle, the least error of any part, and which part that is."""
+    least, owner, errors = np.empty(count, np.float32), np.empty(count, np.int32), np.empty(count, np.float32)
+    for n in range(count):
+        least[n], owner[n] = FAR, -1
+    for k in range(len(genes)):
+        fill_errors(genes[k], eye, rays, count, errors)
+        for n in range(count):
+            nearer = errors[n] < least[n]
+            owner[n] = np.int32(k) if nearer else owner[n]
+            least[n] = errors[n] if nearer else least[n]
+    return least, owner
 
 
 @inlined
@@ -33,7 +61,7 @@ def view_loss(genes: Array, evidence: Evidence, view: int, noise: float) -> floa
     """Half the squared error, in units of the noise, while that is small.
 
     Object outside the model costs ever more. Model where no object was seen costs two at most, since
-    something may stand in front.
+    something may stand in front, and so does a range that is off, since shiny things give false ones.
     """
     total, scale = ZERO, f32(1 / noise)
     misses = np.empty((len(genes), evidence.rays.shape[3]), np.float32)
@@ -42,13 +70,13 @@ def view_loss(genes: Array, evidence: Evidence, view: int, noise: float) -> floa
         least, kinds, weights = misses[0], rays[KIND], rays[WEIGHT]
         for k in range(len(genes)):
             miss = misses[k]
-            fill_miss(genes[k], evidence.eyes[eye], rays, count, miss)
+            fill_errors(genes[k], evidence.eyes[eye], rays, count, miss)
             for n in range(count if k else 0):
                 least[n] = miss[n] if miss[n] < least[n] else least[n]
         for n in range(count):
             error = residual(least[n], kinds[n]) * scale
             soft = _softened(error)
-            total += weights[n] * (soft - ONE) / (ONE if error > ZERO else soft)
+            total += weights[n] * (soft - ONE) / (ONE if (error > ZERO) & (kinds[n] != SURFACE) else soft)
     return 2.0 * total
 
 
@@ -80,28 +108,31 @@ def linearise(genes: Array, evidence: Evidence, view: int, noise: float, numbers
     J holds the slopes of the errors r by the first `numbers` of the part's step.
     """
     blocks, room = np.zeros((len(genes), STEP + 1, STEP + 1)), evidence.rays.shape[3]
-    own, slopes = np.empty((5, room), np.float32), np.zeros((STEP + 1, room), np.float32)
-    step, nudged = np.zeros(STEP), genes[0].copy()
+    own, slopes = np.empty((FIELDS, room), np.float32), np.zeros((STEP + 1, room), np.float32)
+    step, nudged, before, roots = np.zeros(STEP), genes[0].copy(), own[PIXEL], own[PIXEL + 1]
     for e in range(len(evidence.eyes)):
         eye, rays = evidence.eyes[e], evidence.rays[view, e]
-        miss, owner = least_miss(genes, eye, rays, evidence.counts[view, e])
+        miss, owner = least_errors(genes, eye, rays, evidence.counts[view, e])
         for k in range(len(genes)):
             count = 0
             for n in range(len(miss)):
                 error = residual(miss[n], rays[KIND, n]) / noise if owner[n] == k else 0.0
                 if error != 0:
                     soft = _softened(error)
-                    root = math.sqrt(rays[WEIGHT, n] / soft) / (soft if error > 0 else soft * soft)
-                    own[0, count], own[1, count], own[2, count] = rays[0, n], rays[1, n], rays[2, n]
-                    own[3, count], own[4, count], slopes[STEP, count] = miss[n], root / noise, root * error
+                    root = math.sqrt(rays[WEIGHT, n] / soft) / (
+                        soft if error > 0 and rays[KIND, n] != SURFACE else soft * soft
+                    )
+                    for field in range(PIXEL):
+                        own[field, count] = rays[field, n]
+                    before[count], roots[count], slopes[STEP, count] = miss[n], root / noise, root * error
                     count += 1
-            units, before, roots = step_units(genes[k], eye), own[3], own[4]
+            units = step_units(genes[k], eye)
             for number in range(numbers):
                 step[number] = NUDGE * units[number]
                 row, scale = slopes[number], ZERO
                 if FREE[int(genes[k, SHAPE]), number]:
                     take_step(genes[k], step, nudged)
-                    fill_miss(nudged, eye, own, count, row)
+                    fill_errors(nudged, eye, own, count, row)
                     scale = f32(1 / step[number])
                 for n in range(count):
                     row[n] = (row[n] - before[n]) * roots[n] * scale

@@ -11,12 +11,13 @@ from ..compiled import load_kernels
 from ..errors import InputError
 from ..parameters import Parameters
 from ..scene.observation import Group, Insight, Light, Observation, Setting
-from ..segmentation.finder import Finder
-from .background import Background
-from .fast import FastMethod
-from .rehearsal import rehearse
-from .surroundings import setting_of
-from .workshop import Workshop
+from ..tracking.camera_motion import Background
+from ..tracking.worker import Worker
+from .default_method import DefaultMethod
+from .setting import setting_of
+from .shape_builder import ShapeBuilder
+from .targets import Targets
+from .warm_up import warm_up
 
 LONGEST_GAP = 2.0  # seconds without a frame, and five usual intervals, after which anything may have happened
 _FIRST_RETRY, _SLOWEST_RETRY = 0.2, 3.0  # seconds between looks for the support
@@ -43,10 +44,17 @@ class _Epoch:
     background: Background = field(default_factory=Background)
 
     def breaks_at(self, pair: StereoPair) -> bool:
-        """A jump in time, another calibration or another fixed frame."""
+        """A jump in time, another calibration, another fixed frame, or the first depth image."""
         gap = pair.stamp - self.last.stamp
         too_long = self.interval is not None and gap > max(LONGEST_GAP, 5 * self.interval)
-        return gap < 0 or too_long or pair.rig is not self.last.rig or pair.frame_id != self.last.frame_id
+        gains_scale = pair.metric and not self.setting.metric
+        return (
+            gap < 0
+            or too_long
+            or gains_scale
+            or pair.rig is not self.last.rig
+            or pair.frame_id != self.last.frame_id
+        )
 
     def wants_surface(self, stamp: float) -> bool:
         """A camera's first frames may be dark. While nothing is modelled, starting again loses nothing."""
@@ -64,24 +72,28 @@ class Modeler:
 
     def __init__(self, parameters: Parameters | None = None, live: bool = False) -> None:
         self.parameters = parameters or Parameters()
-        self._workshop = Workshop(self.parameters)
+        self._builder = ShapeBuilder(self.parameters)
+        self._worker = Worker(live)
         self._epoch: _Epoch | None = None
         self._epoch_number = self._frames = 0
-        load_kernels(rehearse, self.parameters)
         self.reset()
+        load_kernels(warm_up, self.parameters)
 
     def update(self, pair: StereoPair) -> Observation:
         _check_images(pair)
-        self._finder.check(pair)
+        self._targets.check(pair)
         epoch = self._epoch_of(pair)
         groups, pixels, light = self._method.update(pair, epoch.setting)
-        if epoch.setting.support is None and isinstance(self._method, FastMethod) and self._method.floor:
+        if epoch.setting.support is None and isinstance(self._method, DefaultMethod) and self._method.floor:
             epoch.setting = replace(epoch.setting, support=self._method.floor)
         epoch.interval = pair.stamp - epoch.last.stamp or epoch.interval
         epoch.last, epoch.has_seen = pair, epoch.has_seen or bool(groups)
         self._frames += 1
         head = epoch.number, self._frames - 1, pair.stamp, pair.frame_id, pair.pose
-        return Observation(*head, epoch.setting, groups, pixels, light, epoch.background.moved(pair))
+        rejections = self._method.rejections() if isinstance(self._method, DefaultMethod) else ()
+        return Observation(
+            *head, epoch.setting, groups, pixels, light, epoch.background.moved(pair), rejections
+        )
 
     def insight(self) -> Insight:
         """The pixels that the last update asked for, and the rival models if any are evolving."""
@@ -94,16 +106,16 @@ class Modeler:
     def retarget(self, specs: Sequence[str]) -> None:
         """Start afresh on other targets. Bad ones are refused, and the old ones stay."""
         parameters = replace(self.parameters, target=tuple(specs))
-        finder = Finder(parameters.target, parameters.workspace)
-        self._method = self._new_method(parameters, finder)
-        self.parameters, self._finder, self._epoch = parameters, finder, None
+        targets = Targets(parameters)
+        self._method = self._new_method(parameters, targets)
+        self.parameters, self._targets, self._epoch = parameters, targets, None
 
-    def _new_method(self, parameters: Parameters, finder: Finder) -> Method:
+    def _new_method(self, parameters: Parameters, targets: Targets) -> Method:
         if parameters.method == "fast":
-            return FastMethod(parameters, finder, self._workshop)
+            return DefaultMethod(targets, self._builder, self._worker)
         from .papers import paper_method
 
-        return paper_method(parameters, self._workshop.part_ids)
+        return paper_method(parameters, self._builder.part_ids)
 
     def _epoch_of(self, pair: StereoPair) -> _Epoch:
         if epoch := self._epoch:
@@ -131,3 +143,9 @@ def _check_images(pair: StereoPair) -> None:
     for image in pair.images:
         if image.dtype.char != "B":
             raise InputError(f"an image is of type {image.dtype}: give it as uint8")
+    depth = pair.depth
+    if depth is not None and (depth.shape != wanted[0] or depth.dtype.name not in ("uint16", "float32")):
+        raise InputError(
+            f"the depth image is {depth.dtype} of shape {depth.shape}: give it as {wanted[0]}, pixel for pixel "
+            "with the left image, in uint16 millimetres or float32 metres"
+        )

@@ -27,7 +27,7 @@ def paper_method(
     `ids` numbers its groups and parts, and `chooser` picks the pixels of kaipa2009.
     """
     method = _made(parameters, ids or count(1), chooser)
-    _rehearse(parameters.method)
+    _warm_up(parameters.method)
     return method
 
 
@@ -40,7 +40,7 @@ def _made(
 
 
 @cache
-def _rehearse(method: Literal["fast", "kaipa2009", "lindblad2002"]) -> None:
+def _warm_up(method: Literal["fast", "kaipa2009", "lindblad2002"]) -> None:
     """Model a dark square for a moment, so that no real frame pays for compilation."""
     images = np.full((2, 12, 16, 3), 255, np.uint8)
     images[0, 4:8, 7:11] = images[1, 4:8, 5:9] = 0

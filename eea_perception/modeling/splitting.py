@@ -17,10 +17,10 @@ from ..evolution.scoring import view_loss
 from ..rendering.genes import AXES, CENTRE, HALF, SHAPE, SPHERE, STEP, moved, parts_of
 from ..rendering.miss import least_miss
 from ..scene.geometry import Array, inverse, make_pose
-from .following import Follower
-from .locating import TALLY, Fix, fix_from
-from .track import Build, Track, View
-from .workshop import centring
+from ..tracking.follower import Follower
+from ..tracking.pose_step import Fix, fix_on
+from ..tracking.track import Build, Track, View
+from .shape_builder import centring
 
 _REACH = 6.0  # pixels
 _STRAINED = 0.15  # loss for each edge that the parts would shed by moving on their own
@@ -51,19 +51,29 @@ def strain(blocks: Array) -> float:
 def independent_sides(follower: Follower) -> list[list[int]] | None:
     """Two sets of parts whose own motions explain the views far better than any rigid shape does."""
     track = follower.track
-    fix = follower.look(follower.frame.rig_from_fixed @ track.pose, _REACH)
+    fix = follower.look(follower.frame.rig_from_fixed @ track.motion.pose, _REACH)
     now, count = fix.evidence, len(track.genes)
     margin = _CLEAR_GAIN * max(int(now.counts.sum()), 50)
     subsets = (subset for size in range(count - 1) for subset in combinations(range(1, count), size))
     divisions = [[[0, *subset], [k for k in range(1, count) if k not in subset]] for subset in subsets]
     trials = [(*_fit_apart(follower, sides, fix.pose, now), sides) for sides in divisions]
     loss, play, sides = min(trials, key=lambda trial: trial[0])
-    if play < _LEAST_PLAY or loss > view_loss(moved(track.genes, fix.pose), now, 0, track.noise) - margin:
+    if (
+        play < _LEAST_PLAY
+        or loss > view_loss(moved(track.genes, fix.pose), now, 0, track.appearance.noise) - margin
+    ):
         return None
-    stored, poses = [view.bundles for view in track.views], np.array([view.pose for view in track.views])
+    stored, poses = (
+        [view.bundles for view in track.shape.views],
+        np.array([view.pose for view in track.shape.views]),
+    )
     both = evidence_of([*stored, [now.bundle(0, eye) for eye in range(len(now.eyes))]], now.eyes)
-    rigid = polish(track.genes, np.array([*poses, fix.pose]), both, track.hints, track.noise, 4.0, 15)[2]
-    before = total_loss(track.genes, poses, evidence_of(stored, now.eyes), track.hints, track.noise)
+    rigid = polish(
+        track.genes, np.array([*poses, fix.pose]), both, track.shape.hints, track.appearance.noise, 4.0, 15
+    )[2]
+    before = total_loss(
+        track.genes, poses, evidence_of(stored, now.eyes), track.shape.hints, track.appearance.noise
+    )
     return sides if loss + before < rigid - margin else None
 
 
@@ -76,15 +86,14 @@ def _fit_apart(follower: Follower, sides: list[list[int]], pose: Array, now: Evi
         own = evidence_of(
             [_owned([now.bundle(0, eye) for eye in range(len(now.eyes))], placed, side, now.eyes)], now.eyes
         )
-        tally = np.zeros((len(side), TALLY))
-        fix = fix_from(track.genes[side], pose, own, track.noise, follower.prior(3 * _REACH), tally)
+        fix = fix_on(track.genes[side], pose, own, track.appearance.noise, follower.prior(3 * _REACH))
         placed[side] = moved(track.genes[side], fix.pose)
         if fix.agree < _LEAST_EDGES:
             return math.inf, 0.0
     turns = np.abs(placed[:, AXES:HALF] - together[:, AXES:HALF]).max(1) * placed[:, HALF:].max(1)
     shifts = np.linalg.norm(placed[:, CENTRE:AXES] - together[:, CENTRE:AXES], axis=1)
     play = (shifts + turns * (placed[:, SHAPE] != SPHERE)).max() / follower.pixel
-    return view_loss(placed, now, 0, track.noise), float(play)
+    return view_loss(placed, now, 0, track.appearance.noise), float(play)
 
 
 def _owned(bundles: list[Array], placed: Array, parts: list[int], eyes: Array) -> list[Array]:
@@ -95,8 +104,8 @@ def _owned(bundles: list[Array], placed: Array, parts: list[int], eyes: Array) -
 
 def piece_of(track: Track, parts: list[int], number: int) -> Track:
     """A track of some of its parts, whose frame is at their middle."""
-    old = track.build
-    shift, hints = centring(old.genes[parts], track.hints)
+    old = track.shape.build
+    shift, hints = centring(old.genes[parts], track.shape.hints)
     build = Build(
         moved(old.genes[parts], inverse(shift)),
         tuple(old.ids[k] for k in parts),
@@ -106,7 +115,9 @@ def piece_of(track: Track, parts: list[int], number: int) -> Track:
         old.covariances[parts],
         old.fit,
     )
-    return replace(track, id=number, build=build, hints=hints, pose=track.pose @ shift, misfits=0, name=None)
+    shape = replace(track.shape, build=build, hints=hints, misfits=0, name=None)
+    motion = replace(track.motion, pose=track.motion.pose @ shift)
+    return Track(number, shape, motion, replace(track.appearance), replace(track.presence), track.split_from)
 
 
 def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: Array) -> list[Track]:
@@ -115,17 +126,17 @@ def divided(track: Track, sets: Sequence[list[int]], ids: Iterator[int], eyes: A
     pieces = []
     for rank, parts in enumerate(sorted(sets, key=lambda parts: -volumes[parts].sum())):
         piece = piece_of(track, parts, next(ids) if rank else track.id)
-        shift = inverse(track.pose) @ piece.pose
-        piece.views = [
+        shift = inverse(track.motion.pose) @ piece.motion.pose
+        piece.shape.views = [
             View(_owned(view.bundles, moved(track.genes, view.pose), parts, eyes), view.pose @ shift)
-            for view in track.views
+            for view in track.shape.views
         ]
-        piece.revision, piece.look_alikes = piece.revision + 1, {}
+        piece.shape.revision, piece.appearance.look_alikes = piece.shape.revision + 1, {}
         piece.first_spans = {} if rank else track.first_spans
         if rank:
-            piece.split_from = track.id if track.announced else None
-            piece.anchor = make_pose(rotation=piece.pose[:3, :3].T)
+            piece.split_from = track.id if track.presence.announced else None
+            piece.motion.anchor = make_pose(rotation=piece.motion.pose[:3, :3].T)
         else:
-            piece.anchor = inverse(shift) @ track.anchor
+            piece.motion.anchor = inverse(shift) @ track.motion.anchor
         pieces.append(piece)
     return pieces

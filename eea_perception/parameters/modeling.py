@@ -15,7 +15,7 @@ class ModelingParameters:
         Meta(
             min_length=1,
             description="What to model: auto, colour names or #rrggbb (red,yellow), dark, box:X,Y,W,H, "
-            "mask:TOPIC_OR_FOLDER or scene. One, or a list of them.",
+            "point:X,Y, mask:TOPIC_OR_FOLDER or scene. One, or a list of them.",
         ),
     ] = ("auto",)
     method: Annotated[
@@ -47,6 +47,12 @@ class ModelingParameters:
     ] = ()
     library: Annotated[
         str, Meta(description="Folder of objects saved by `eea remember`, which are then recognised by name.")
+    ] = ""
+    model: Annotated[
+        str,
+        Meta(
+            description="Folder that holds the segmenter, as `eea model FOLDER` fills it. Empty: the user's cache."
+        ),
     ] = ""
     seed: Annotated[int, Meta(ge=0, description="The same input and seed give the same result.")] = 0
 

@@ -14,8 +14,11 @@ from ..compiled import inlined, kernel
 from ..scene.geometry import Array, make_pose
 from ..scene.parts import Part, Shape
 
-SHAPES = tuple(Shape)
-SPHERE, CAPSULE, CYLINDER, BOX = range(4)
+# Many tins and bottles are boxes whose edges along z are rounded. A sharp box with the same outline is far
+# too thin, so they are fitted as what they are, and reported as the box round that.
+SHAPES = (*Shape, Shape.BOX)
+SPHERE, CAPSULE, CYLINDER, BOX, ROUNDED_BOX = range(5)
+_ROUNDING = 0.7  # the radius of those edges, over the lesser half width
 SHAPE, CENTRE, AXES, HALF, GENES = 0, 1, 4, 13, 16
 
 # A part changes by a step of nine numbers: shifts along its own axes, turns about them, and half sizes.
@@ -25,6 +28,7 @@ FREE = np.array(
         [1, 1, 1, 0, 0, 0, 1, 0, 0],
         [1, 1, 1, 1, 1, 0, 1, 0, 1],
         [1, 1, 1, 1, 1, 0, 1, 0, 1],
+        [1, 1, 1, 1, 1, 1, 1, 1, 1],
         [1, 1, 1, 1, 1, 1, 1, 1, 1],
     ],
     bool,
@@ -79,6 +83,11 @@ def normalised(a: Triple) -> Triple:
 
 
 @inlined
+def rounding_of(gene: Array) -> float:
+    return _ROUNDING * min(gene[HALF], gene[HALF + 1]) if gene[SHAPE] == ROUNDED_BOX else 0.0
+
+
+@inlined
 def along_axes(gene: Array, vector: Triple) -> Triple:
     """A vector in the part's own coordinates."""
     return (
@@ -105,7 +114,7 @@ def turned(vector: Triple, turn: Triple) -> Triple:
 @kernel
 def keep_shape(gene: Array) -> None:
     """Round shapes have one radius, and a capsule is at least as long as its caps."""
-    if gene[SHAPE] != BOX:
+    if gene[SHAPE] < BOX:
         gene[HALF + 1] = gene[HALF]
     if gene[SHAPE] == SPHERE or (gene[SHAPE] == CAPSULE and gene[HALF + 2] < gene[HALF]):
         gene[HALF + 2] = gene[HALF]
@@ -141,8 +150,14 @@ def farthest_point(gene: Array, direction: Triple) -> Triple:
     """The point of the part that lies farthest along a direction."""
     x, y, z = along_axes(gene, normalised(direction))
     radius, end = gene[HALF], math.copysign(gene[HALF + 2], z)
-    if gene[SHAPE] == BOX:
-        local = (math.copysign(radius, x), math.copysign(gene[HALF + 1], y), end)
+    if gene[SHAPE] >= BOX:
+        rounding = rounding_of(gene)
+        scale = rounding / math.sqrt(x * x + y * y + 1e-30)
+        local = (
+            math.copysign(radius - rounding, x) + scale * x,
+            math.copysign(gene[HALF + 1] - rounding, y) + scale * y,
+            end,
+        )
     elif gene[SHAPE] == CYLINDER:
         scale = radius / math.sqrt(x * x + y * y + 1e-30)
         local = (scale * x, scale * y, end)

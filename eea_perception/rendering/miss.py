@@ -15,7 +15,22 @@ import numpy as np
 from ..camera.rig import Camera
 from ..compiled import inlined, kernel
 from ..scene.geometry import Array
-from .genes import AXES, BOX, CENTRE, CYLINDER, HALF, SPHERE, Triple, along_axes, cross, dot, plus, triple
+from .genes import (
+    AXES,
+    BOX,
+    CENTRE,
+    CYLINDER,
+    HALF,
+    ROUNDED_BOX,
+    SPHERE,
+    Triple,
+    along_axes,
+    cross,
+    dot,
+    plus,
+    rounding_of,
+    triple,
+)
 
 f32: Any = np.float32
 ZERO, ONE, TINY, FAR = f32(0), f32(1), f32(1e-7), f32(1e6)
@@ -62,6 +77,33 @@ def _box(centre: Triple, half: Triple, ray: Triple) -> float:
     return max(first, second, third)
 
 
+@inlined
+def _rounded_box(centre: Triple, half: Triple, rounding: float, ray: Triple) -> float:
+    """As a box, but with five pairs of edges: its ends' corners are cut off across the diagonals."""
+    moment, root = cross(centre, ray), f32(math.sqrt(0.5))
+    miss = -FAR
+    for x, y, z in (
+        (ONE, ZERO, ZERO),
+        (ZERO, ONE, ZERO),
+        (ZERO, ZERO, ONE),
+        (root, root, ZERO),
+        (root, -root, ZERO),
+    ):
+        nx, ny, nz = cross(ray, (x, y, z))
+        reach = (
+            (half[0] - rounding) * abs(nx)
+            + (half[1] - rounding) * abs(ny)
+            + half[2] * abs(nz)
+            + rounding * math.sqrt(nx * nx + ny * ny)
+        )
+        miss = max(
+            miss,
+            (abs(dot(moment, (x, y, z))) - reach - f32(1e-4))
+            / math.sqrt(nx * nx + ny * ny + nz * nz + TINY * TINY),
+        )
+    return miss
+
+
 @kernel
 def fill_miss(gene: Array, eye: Array, rays: Array, count: int, miss: Array) -> None:
     """One part against the first `count` rays, which are taken to point toward it rather than away."""
@@ -79,6 +121,11 @@ def fill_miss(gene: Array, eye: Array, rays: Array, count: int, miss: Array) -> 
         for n in range(count):
             moment = cross(centre, (x[n], y[n], z[n]))
             miss[n] = math.sqrt(dot(moment, moment)) - half[0]
+    elif gene[0] == ROUNDED_BOX:
+        rounding = f32(rounding_of(gene) * pixels)
+        for n in range(count):
+            ray = (x[n], y[n], z[n])
+            miss[n] = _rounded_box(centre, half, rounding, (dot(a, ray), dot(b, ray), dot(c, ray)))
     elif gene[0] == BOX:
         for n in range(count):
             ray = (x[n], y[n], z[n])

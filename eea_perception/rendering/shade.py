@@ -136,7 +136,7 @@ def _fill_nearest(genes: Array, rays: Array, index: Array, depth: Array) -> None
         gene = genes[number]
         centre, half = _single(gene, CENTRE), _single(gene, HALF)
         axes = (_single(gene, AXES), _single(gene, AXES + 3), _single(gene, AXES + 6))
-        if gene[SHAPE] == BOX:
+        if gene[SHAPE] >= BOX:
             for n in range(count):
                 o, d = _local(centre, axes, rays, n)
                 enter[n] = _enter_box(o, d, half)
@@ -159,7 +159,7 @@ def _normal(gene: Array, point: Triple) -> Triple:
     """At a point on the part's surface."""
     x, y, z = along_axes(gene, plus(point, -1.0, triple(gene, CENTRE)))
     half = triple(gene, HALF)
-    if gene[SHAPE] == BOX:
+    if gene[SHAPE] >= BOX:
         a, b, c = abs(x) - half[0], abs(y) - half[1], abs(z) - half[2]
         x, y, z = x * (a >= max(b, c)), y * (a < b >= c), z * (c > max(a, b))
     elif gene[SHAPE] == CYLINDER:

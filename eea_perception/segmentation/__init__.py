@@ -1,1 +1,1 @@
-"""Is this pixel the object? An answer for each kind of target."""
+"""Which pixels are a thing's, how far away they are, and what things stand on."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
-from .target import EVEN, LEVELS, SHIFT, Target
+from .colour_table import EVEN, LEVELS, SHIFT, ColourTable
 
 FAINTEST_CHROMA = 9  # grey levels between channels; below it, hue is the sensor's noise
 # How fast the odds rise away from each bound.
@@ -71,7 +71,7 @@ def tint_of(red: int, green: int, blue: int) -> Tint:
     return Tint((360 * hue - 17, 360 * hue + 17), (min(0.6 * saturation, 0.52), saturation + 0.35))
 
 
-class Dark(Target):
+class Dark(ColourTable):
     """Whatever is under half as bright as the background, however that is exposed."""
 
     def __init__(self, spec: str) -> None:

@@ -15,7 +15,7 @@ from ...compiled import kernel
 from ...evolution.kaipa.choosers import Chooser, Question, most_disputed, random_pixel
 from ...parameters import Parameters
 from ...scene.geometry import Array
-from ...segmentation.target import EVEN, odds_of
+from ...segmentation.colour_table import EVEN, odds_of
 from .genome import MOST_MUTATIONS, Arena, express, mutate
 from .outlines import Probes, outliner
 

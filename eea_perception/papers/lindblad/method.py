@@ -14,8 +14,8 @@ from ...parameters import Parameters
 from ...scene.geometry import Array, Plane, frame_along, inverse, make_pose, unit
 from ...scene.observation import Group, Insight, Light, Setting
 from ...scene.parts import Part
+from ...segmentation.colour_table import EVEN, odds_of
 from ...segmentation.specs import colour_target, read_spec
-from ...segmentation.target import EVEN, odds_of
 from ..reporting import among_rivals, carry_ids, group_of, in_workspace
 from .demes import Evolution
 from .fitness import Sampling, renderer_named

@@ -1,0 +1,133 @@
+"""Things that a segmenter cuts out. Cues follow them, and key frames renew the cues and improve the shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+
+from ..evolution.silhouette import Silhouette, silhouette_of
+from ..scene.geometry import Array
+from ..scene.observation import Rejection
+from ..segmentation.masks import bounds_of
+from ..segmentation.sighting import Sighting
+from ..tracking.appearance import Appearance
+from ..tracking.follower import Follower
+from ..tracking.frame import Frame
+from ..tracking.key_frames import KeyFrame, KeyFrames
+from ..tracking.track import Track
+from ..tracking.worker import Worker
+from .acquisition import OUTSIDE_WORKSPACE, UNKNOWN_RANGE, acquire, depth_on_support, first_fix, is_within
+from .agenda import Agenda
+from .prompts import Finding, Prompt
+from .reshaping import Reshaping, polish_on, shows_new_side
+from .shape_builder import ShapeBuilder
+from .targets import Targets
+from .track_list import TrackList
+
+_CUE_NOISE = 0.5  # pixels, to begin with
+_MISFIT = 0.2  # the share of a key frame's readings beyond which the object sticks out
+_PATIENCE = 2  # key frames in a row: one may have taken in a finger
+
+
+class SegmentedThings:
+    def __init__(
+        self, targets: Targets, tracks: TrackList, agenda: Agenda, builder: ShapeBuilder, worker: Worker
+    ) -> None:
+        self.targets, self.tracks, self.agenda, self.builder, self.worker = (
+            targets,
+            tracks,
+            agenda,
+            builder,
+            worker,
+        )
+        self._key_frames: dict[Track, KeyFrames] = {}
+        self._looks: dict[Prompt, tuple[Frame, Future[Sequence[Finding]]]] = {}
+
+    def follow(self, track: Track, frame: Frame) -> None:
+        key_frames = self._key_frames[track]
+        self._collect(key_frames, frame)
+        follower = Follower(track, frame)
+        fix = None if track.is_lost and not key_frames.has_just_found else follower.follow()
+        if key_frames.is_due(follower, fix):
+            others = [other for other in self.tracks.seen() if other is not track]
+            key_frames.ask(follower, fix, others, self.worker)
+            self._collect(key_frames, frame)
+
+    def look_out(self, frame: Frame) -> None:
+        if len(self._key_frames) > len(self.tracks.all):
+            self._key_frames = {
+                track: own for track, own in self._key_frames.items() if track in self.tracks.all
+            }
+        for prompt in self.targets.prompts:
+            if prompt not in self._looks and (
+                look := prompt.question(frame, self._outlines(frame), self._is_met(prompt))
+            ):
+                self._looks[prompt] = frame, self.worker.submit(look, wait=not frame.number)
+            if prompt in self._looks and self._looks[prompt][1].done():
+                then, findings = self._looks.pop(prompt)
+                for finding in findings.result():
+                    self._take(prompt, then, finding)
+
+    def _is_met(self, prompt: Prompt) -> bool:
+        text = prompt.spec.text
+        return (
+            text in self.tracks.met
+            or text in self.agenda.waiting.values()
+            or any(track.appearance.spec == text for track in self.tracks.all)
+        )
+
+    def _outlines(self, frame: Frame) -> Callable[[], list[Array]]:
+        return lambda: [
+            *self.tracks.outlines(frame),
+            *(silhouette.hull for silhouette in self.agenda.waiting),
+        ]
+
+    def _take(self, prompt: Prompt, frame: Frame, finding: Finding) -> None:
+        text = prompt.spec.text
+        if isinstance(finding, Rejection):
+            return self.agenda.reject(text, finding.bbox, finding.reason)
+        if frame.setting.metric and finding.depth is None:
+            return self.agenda.reject(
+                text, bounds_of(finding.masks[0]), UNKNOWN_RANGE[frame.depth is not None]
+            )
+        rim = finding.rims[0][:, :2]
+        silhouette = silhouette_of(finding, frame.cameras, finding.depth or depth_on_support(frame, rim))
+        if not is_within(self.builder.parameters.workspace, frame, silhouette):
+            return self.agenda.reject(text, silhouette.bounds, OUTSIDE_WORKSPACE)
+        prompt.found()
+        job = self._acquiring(prompt, frame, finding, silhouette)
+        return self.agenda.begin(text, silhouette, job, len(self.tracks.present()))
+
+    def _acquiring(
+        self, prompt: Prompt, frame: Frame, sighting: Sighting, silhouette: Silhouette
+    ) -> Iterator[None]:
+        draft = yield from acquire(frame, silhouette, self.builder)
+        track = self.builder.start_track(
+            frame, Appearance(prompt.spec.text, [], _CUE_NOISE, least_noise=0.4), draft
+        )
+        self._key_frames[track] = KeyFrames(track, prompt.segmenter, frame, sighting)
+        first_fix(track, frame)
+        self.tracks.add(track, frame)
+
+    def _collect(self, key_frames: KeyFrames, frame: Frame) -> None:
+        if key := key_frames.collect(frame, self.builder.rng):
+            self._improve(key_frames.track, key, frame)
+
+    def _improve(self, track: Track, key: KeyFrame, frame: Frame) -> None:
+        shape, landmarks = track.shape, track.appearance.landmarks
+        assert landmarks
+        shape.misfits = shape.misfits + 1 if key.fix.misfit > _MISFIT and landmarks.share > 0.8 else 0
+        is_revealed = shape.was_cut and not key.silhouette.is_cut
+        if (
+            (is_revealed or shape.misfits >= _PATIENCE)
+            and frame.stamp >= shape.evolve_after
+            and frame.setting.metric
+        ):
+            self.agenda.jobs.append(
+                Reshaping(track, key.frame, key.silhouette, key.fix.pose).run(self.builder)
+            )
+        elif not shape.misfits and landmarks.share > 0.7 and shows_new_side(track, key.fix):
+            polish_on(track, key.frame, key.bundles, key.fix.pose, key.silhouette.least_noise, self.builder)
+            if key.frame is frame:
+                follower = Follower(track, frame)
+                follower.look_again(follower.narrow)

@@ -1,0 +1,36 @@
+"""Which way is up, and what things stand on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Plane, unit
+from ..scene.observation import Setting, UpSource
+from ..segmentation.support import find_support
+
+_AGREES = math.cos(math.radians(3))
+NOMINAL_HEIGHT = 0.5  # metres from one camera down to the support, which sets the scale of its results
+
+
+def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
+    """Up is as given, else the fixed frame's z, else the support's normal, else that of a level camera."""
+    source: UpSource = "parameter" if given_up else "tf" if pair.anchor == "world" else "level"
+    up = (
+        unit(given_up)
+        if given_up
+        else -pair.pose[:3, 1]
+        if pair.anchor == "camera"
+        else np.array([0.0, 0, 1])
+    )
+    if not pair.metric:
+        floor = Plane(up, float(up @ pair.pose[:3, 3]) - NOMINAL_HEIGHT)
+        return Setting(up, source, None if source == "level" else floor, False)
+    support = find_support(pair, None if source == "level" else up)
+    if source == "level" and support is not None:
+        agrees = pair.anchor == "driver" and support.normal @ up > _AGREES
+        up, source = (up, "tf") if agrees else (support.normal, "surface")
+    return Setting(up, source, support, True)

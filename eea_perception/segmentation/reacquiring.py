@@ -1,0 +1,140 @@
+"""Finding a known thing's mask again: near where it should be, or wherever its colours have newly appeared."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array
+from ..scene.observation import Rectangle
+from .histograms import histogram_of, in_any_light, odds_in, similarity, strangers_in
+from .masks import (
+    bounds_of,
+    box_overlap,
+    centred,
+    clipped,
+    grown,
+    middle_of,
+    share_in,
+    shrunk,
+    slices_of,
+    tidied,
+    widened,
+)
+from .segmenters import Example, Segment, Segmenter, window_round
+
+_RECENT = 3  # masks that are remembered besides the first
+_THUMBNAIL = 160  # pixels across
+_ELSEWHERE = 2  # windows that one search tries
+_ALIKE_NEAR, _ALIKE_FAR = 0.45, 0.7  # similarity of colours
+_MOST_GROWTH = 3.0  # of the area
+
+
+@dataclass(frozen=True, eq=False)
+class Recollection:
+    """How a thing has looked."""
+
+    examples: tuple[Example, ...]  # the first, then the latest ones from the newest back
+    colours: tuple[Array, Array]  # histograms, the first and the latest
+    palette: Array  # the histogram of all the colours that it could take
+    scene: Array  # a thumbnail of the latest frame
+
+    @classmethod
+    def of(cls, pair: StereoPair, segment: Segment) -> Recollection:
+        colours = histogram_of(pair.images[0][segment.mask])
+        return cls(
+            (segment.example,) if segment.example else (),
+            (colours, colours),
+            in_any_light(pair.images[0][segment.mask]),
+            _thumbnail(pair),
+        )
+
+    def and_now(self, pair: StereoPair, segment: Segment, is_whole: bool) -> Recollection:
+        now = Recollection.of(pair, segment)
+        examples = self.examples[:1] + (now.examples + self.examples[1:])[:_RECENT]
+        palette = np.maximum(self.palette, now.palette) if is_whole else self.palette
+        return replace(now, examples=examples, colours=(self.colours[0], now.colours[0]), palette=palette)
+
+    def without_strangers(self, pair: StereoPair, segment: Segment) -> Segment:
+        """The network takes in the fingers that hold a thing, and would remember them as part of it."""
+        window, mask = slices_of(bounds_of(segment.mask)), segment.mask.copy()
+        width = max(round(math.sqrt(np.count_nonzero(mask)) / 30), 1)
+        strangers = strangers_in(pair.images[0][window], self.palette) & mask[window]
+        mask[window] = tidied(mask[window] & ~grown(shrunk(strangers, width), width + 1))
+        if segment.example is None or share_in(segment.mask, mask) < 0.3:
+            return segment
+        return segment._replace(mask=mask, example=replace(segment.example, mask=mask))
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """Masks are of the left image."""
+
+    pair: StereoPair
+    segmenter: Segmenter
+    known: Recollection
+    window: Rectangle
+    expected: Array  # where its model would be
+    size: tuple[int, int]  # of that, were it all in the image
+    area: float  # likewise
+    others: Sequence[Array]  # where other things are seen to be
+    widely: bool
+
+    def segment(self) -> Segment | None:
+        if clipped(self.window, self.expected.shape)[2:] > (0, 0) and (
+            near := self._within(self.window, _ALIKE_NEAR)
+        ):
+            return near
+        found = (self._within(window, _ALIKE_FAR) for window in self._likely_windows()) if self.widely else ()
+        return next(filter(None, found), None)
+
+    def _within(self, window: Rectangle, least_similarity: float) -> Segment | None:
+        segment = self.segmenter.follow(self.pair, window, self.expected, self.known.examples)
+        if segment and box_overlap(box := bounds_of(segment.mask), _common(box, widened(window, -2))) < 1:
+            window = centred(middle_of(box), *window[2:])  # it runs out of the window
+            segment = self.segmenter.follow(self.pair, window, self.expected, self.known.examples)
+        if segment is None or np.count_nonzero(segment.mask) > _MOST_GROWTH * self.area:
+            return None
+        if any(
+            share_in(segment.mask, other) > 0.6 and share_in(other, segment.mask) > 0.5
+            for other in self.others
+        ):
+            return None
+        segment = self.known.without_strangers(self.pair, segment)
+        colours = histogram_of(self.pair.images[0][segment.mask])
+        is_alike = max(similarity(colours, known) for known in self.known.colours) > least_similarity
+        return segment if is_alike or self.segmenter.is_given else None
+
+    def _likely_windows(self) -> Iterator[Rectangle]:
+        """A twin that has stood still since the thing was last seen is not the thing."""
+        now = _thumbnail(self.pair)
+        scale = self.expected.shape[1] / now.shape[1]
+        changed = cv2.absdiff(now, self.known.scene).reshape(*now.shape).max(2) > 20
+        odds = odds_in(now, sum(self.known.colours) / 2, histogram_of(now)) * changed
+        width, height = (max(round(side / scale), 1) for side in self.size)
+        scores = cv2.blur(odds, (width, height), borderType=cv2.BORDER_CONSTANT)
+        for _ in range(_ELSEWHERE):
+            _, best, _, (x, y) = cv2.minMaxLoc(scores)
+            if best < 0.2:
+                return
+            scores[max(y - height, 0) : y + height, max(x - width, 0) : x + width] = 0
+            yield window_round(centred(scale * np.array((x + 0.5, y + 0.5)), *self.size))
+
+
+def _common(box: Rectangle, other: Rectangle) -> Rectangle:
+    x, y, width, height = clipped((box[0] - other[0], box[1] - other[1], *box[2:]), other[:1:-1])
+    return x + other[0], y + other[1], width, height
+
+
+def _thumbnail(pair: StereoPair) -> Array:
+    height, width = pair.images[0].shape[:2]
+    return np.atleast_3d(
+        cv2.resize(
+            pair.images[0], (_THUMBNAIL, max(_THUMBNAIL * height // width, 1)), interpolation=cv2.INTER_AREA
+        )
+    )

@@ -1,0 +1,139 @@
+"""All that one frame shows of one thing: its masks, its depth, and what stands in front of it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array, Plane, transform
+from .depth import DepthView, close_view
+from .edges import LEAST_CONTRAST, exact_rim, readable
+from .masks import evenly, grown, overlap, pixels_of, rim_of, shrunk, values_at
+from .segmenters import LEAST_AREA, Segment, Segmenter
+
+_LEAST_POINTS, _MOST_POINTS = 10, 150
+_PIXELS_A_POINT = 16  # of a depth view: neighbours err together
+_LEAST_ERROR = 0.2  # of a disparity, in pixels of a depth view
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """Points are in the rig's frame."""
+
+    segment: Segment
+    masks: tuple[Array, ...]  # for the left eye, and for the right if that sees it too
+    rims: tuple[Array, ...]  # likewise: see `exact_rim`
+    depth: float | None = None  # of its near side along the rig's z, where that can be measured
+    points: Array = field(default_factory=lambda: np.zeros((0, 3)))  # on its surface
+    error: float = 0.0  # of a point along its ray, in metres
+    occluders: Array = field(default_factory=lambda: np.zeros((0, 3)))  # on what hides its outline
+
+
+def sighting_of(
+    pair: StereoPair,
+    segment: Segment,
+    segmenter: Segmenter,
+    support: Plane | None,
+    dotted: bool,
+    closely: bool,
+) -> Sighting:
+    """From a segment of the left image. `support` is in the fixed frame."""
+    masks, images = [segment.mask], outlined_images(pair) if segmenter.is_given else pair.images
+    view = close_view(pair, segment.mask) if pair.metric else None
+    own = view.covered_by(segment.mask) if view else segment.mask
+    if view is None or not (known := own & np.isfinite(view.disparity)).any():
+        return Sighting(segment, (segment.mask,), _rims(images, masks, dotted))
+    size = math.sqrt(np.count_nonzero(own))
+    core, points, error = _surface(view, own)
+    depth = float(np.median((view.points[known] if len(points) < _LEAST_POINTS else points)[:, 2]))
+    if pair.rig.metric:
+        expected = _carried_over(pair, segment.mask, depth)
+        if (
+            np.count_nonzero(expected) >= LEAST_AREA
+            and overlap(right := segmenter.in_right_eye(pair, segment.mask, expected, closely), expected)
+            > 0.5
+        ):
+            masks.append(right)
+    occluders = _occluders(
+        view,
+        own,
+        core if len(points) >= _LEAST_POINTS else known,
+        0.2 * size * depth / view.camera.focal + 4 * error,
+    )
+    if support is not None:
+        occluders = occluders[support.height_of(transform(pair.pose, occluders)) > 3 * error]
+    return Sighting(segment, tuple(masks), _rims(images, masks, dotted), depth, points, error, occluders)
+
+
+def sensed_points(pair: StereoPair, mask: Array) -> tuple[Array, float]:
+    """A depth camera's points under a mask, and their error."""
+    view = close_view(pair, mask)
+    assert view
+    return _surface(view, view.covered_by(mask))[1:]
+
+
+def _surface(view: DepthView, own: Array) -> tuple[Array, Array, float]:
+    """The pixels well within the outline whose depth is measured, some of their points, and those points' error."""
+    core = shrunk(own, max(round(math.sqrt(np.count_nonzero(own)) / 25), 3)) & view.trusted
+    points = view.points[core]
+    depth = float(np.nanmedian(view.points[own][:, 2])) if np.isfinite(view.disparity[own]).any() else 0.0
+    count = min(math.ceil(len(points) / _PIXELS_A_POINT), _MOST_POINTS)
+    return (
+        core,
+        np.random.default_rng(0).permutation(points)[:count],
+        _scatter(view, core) * depth * depth / view.scale,
+    )
+
+
+def stands_out(pair: StereoPair, sighting: Sighting, support: Plane | None) -> bool:
+    """Whether it is a thing at all: it rises from the support, or an edge runs round much of it."""
+    if support is not None and len(sighting.points) >= _LEAST_POINTS:
+        if np.quantile(support.height_of(transform(pair.pose, sighting.points)), 0.8) > 3 * sighting.error:
+            return True
+    rim, image = sighting.rims[0], cv2.blur(pair.images[0], (5, 5)).reshape(pair.images[0].shape)
+    inner, outer = (values_at(image, rim[:, :2] + side * rim[:, 2:]).astype(float) for side in (-3, 3))
+    return bool(np.quantile(np.abs(inner - outer).max(1), 0.6) > LEAST_CONTRAST)
+
+
+def outlined_images(pair: StereoPair) -> list[Array]:
+    """For each eye, the mask that another program gave, or else the image."""
+    given = [cv2.threshold(mask, 0, 255, cv2.THRESH_BINARY)[1][..., None] for mask in pair.masks]
+    return [readable(image) for image in (*given, *pair.images[len(given) :])]
+
+
+def _rims(images: Sequence[Array], masks: list[Array], dotted: bool) -> tuple[Array, ...]:
+    return tuple(exact_rim(image, mask, dotted) for image, mask in zip(images, masks, strict=False))
+
+
+def _scatter(view: DepthView, core: Array) -> float:
+    """Of the disparities about a smooth surface."""
+    rough = np.abs(view.disparity - cv2.blur(np.nan_to_num(view.disparity), (9, 9)))[shrunk(core, 4)]
+    return max(1.5 * float(np.median(rough)) if len(rough) else 0.0, _LEAST_ERROR)
+
+
+def _carried_over(pair: StereoPair, mask: Array, depth: float) -> Array:
+    """The left mask as the right eye would see it, were it flat."""
+    left, right = pair.rig.cameras
+    pixels = evenly(rim_of(mask)[0], 40).astype(np.float32)
+    rays = left.rays(pixels)
+    seen = np.nan_to_num(right.project(left.centre + rays * depth / rays[:, 2:]))
+    matrix = np.linalg.lstsq(np.column_stack([pixels, np.ones(len(pixels))]), seen, rcond=None)[0].T
+    return cv2.warpAffine(
+        mask.view(np.uint8), matrix, (right.width, right.height), flags=cv2.INTER_NEAREST
+    ).view(bool)
+
+
+def _occluders(view: DepthView, own: Array, measured: Array, margin: float) -> Array:
+    """Points just outside the outline that are nearer by `margin` than the closest part of the thing."""
+    labels = cv2.distanceTransformWithLabels(
+        (~measured).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )[1]
+    depths = view.points[..., 2]
+    in_front = view.trusted & (depths < depths[measured][labels - 1] - margin)
+    columns, rows = pixels_of(in_front & grown(own, 6) & ~own).T
+    return view.points[rows, columns]

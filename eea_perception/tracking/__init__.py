@@ -1,0 +1,1 @@
+"""Following things of known shape from frame to frame."""

@@ -1,0 +1,219 @@
+"""Key frames: when the cues leave doubt, the segmenter is asked, and its answer renews the landmarks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from ..evolution.algebra import twist_between
+from ..evolution.evidence import evidence_of
+from ..evolution.silhouette import Silhouette, silhouette_of
+from ..rendering.genes import moved
+from ..rendering.outline import polygons
+from ..scene.geometry import Array, inverse
+from ..segmentation.masks import bounds_round, centred, grown, middle_of, painted, share_in
+from ..segmentation.reacquiring import Query, Recollection
+from ..segmentation.segmenters import FOLLOWING, Segmenter, window_round
+from ..segmentation.sighting import Sighting, sighting_of
+from .appearance import landmarks_of
+from .follower import Follower
+from .frame import Frame
+from .placing import Placing, placed_on
+from .pose_step import Fix, fix_on
+from .presence import miss
+from .stillness import Stillness, grid_over
+from .track import STILL, Track
+from .worker import Worker
+
+_DOUBTFUL = 0.65  # of the landmarks that the last key frame showed: with fewer found, another is due
+_CONFIRMED = 0.4  # of a reference's landmarks: with more found, they serve on
+_REFERENCES = 4
+_WHOLE = 0.85  # of the model: where less showed, another look is taken once all is still
+_VIDEO = 0.3  # seconds between frames, beyond which they are separate stills
+_SETTLED = 0.25  # seconds
+_LONGEST_WAIT = 1.0  # seconds between looks for a missing thing while the picture changes
+_UNEXPLAINED = 0.35  # of a mask, beyond the model
+
+
+@dataclass(frozen=True, eq=False)
+class KeyFrame:
+    """An answer that the model explains."""
+
+    frame: Frame
+    silhouette: Silhouette
+    bundles: list[Array]
+    fix: Fix
+
+
+@dataclass(frozen=True, eq=False)
+class _Request:
+    frame: Frame
+    guess: Array  # the rig's frame from the thing's
+    support: float  # the share of the landmarks that bore it out
+    before: tuple[Array, float]  # the last pose in the fixed frame that was seen before, and when
+    revision: int
+    answer: Future[Sighting | None]
+
+
+class KeyFrames:
+    """Of one track."""
+
+    def __init__(self, track: Track, segmenter: Segmenter, frame: Frame, sighting: Sighting) -> None:
+        self.track, self.segmenter = track, segmenter
+        self.known = Recollection.of(frame.pair, sighting.segment)
+        self._request: _Request | None = None
+        self._asked, self._failures = frame.stamp, 0
+        self.has_just_found = False
+        self._stirred = -math.inf  # when its pixels last changed
+        self._scene: Stillness | None = None  # since a look that did not find it
+        self._support = 1.0
+        self._renew(frame, sighting, frame.rig_from_fixed @ track.motion.pose)
+
+    def is_due(self, follower: Follower, fix: Fix | None) -> bool:
+        """After the cues have had their turn in this frame."""
+        frame, landmarks = follower.frame, self.track.appearance.landmarks
+        assert landmarks
+        if self._request:
+            return False
+        if follower.is_still:
+            return landmarks.share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
+        self._stirred = frame.stamp
+        if self._failures:
+            wait = min(frame.interval * 1.5**self._failures / 2, _LONGEST_WAIT)
+            if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
+                return False
+        if fix is None or fix.visible < _DOUBTFUL * self._support:
+            return True
+        return landmarks.novelty(fix.pose) > 1
+
+    def ask(self, follower: Follower, fix: Fix | None, others: Sequence[Track], worker: Worker) -> None:
+        track, frame = self.track, follower.frame
+        guess = fix.pose if fix else follower.expected
+        outlines = polygons(moved(track.genes, guess), frame.cameras[0]) or polygons(
+            moved(track.genes, follower.last), frame.cameras[0]
+        )
+        if not outlines:
+            return
+        box, shape = bounds_round(np.vstack(outlines)), frame.images[0].shape
+        window = window_round(box, FOLLOWING if fix is None or fix.visible < _DOUBTFUL else 0.8 * FOLLOWING)
+        if fix is None:  # it may as well have stopped
+            was = np.nan_to_num(frame.cameras[0].project(follower.last[:3, 3])[0])
+            window = centred((middle_of(window) + was) / 2, *window[2:])
+        area = cv2.contourArea(cv2.convexHull(np.vstack(outlines).astype(np.float32)))
+        taken = [polygons(other.placed(frame.rig_from_fixed), frame.cameras[0]) for other in others]
+        known, segmenter = self.known, self.segmenter
+
+        def look() -> Sighting | None:
+            expected, masks = painted(shape, outlines), [painted(shape, outline) for outline in taken]
+            segment = Query(
+                frame.pair, segmenter, known, window, expected, box[2:], area, masks, fix is None
+            ).segment()
+            return segment and sighting_of(
+                frame.pair, segment, segmenter, frame.setting.support, frame.dotted, False
+            )
+
+        frame.pixels += len(frame.cameras) * window[2] * window[3]
+        self._asked, self._scene = (
+            frame.stamp,
+            Stillness(frame, [np.vstack([grid_over(window), grid_over(box)])]),
+        )
+        self._request = _Request(
+            frame,
+            guess,
+            fix.visible if fix else 0.0,
+            follower.before,
+            track.shape.revision,
+            worker.submit(look),
+        )
+
+    def collect(self, frame: Frame, rng: np.random.Generator) -> KeyFrame | None:
+        """Take the answer if it has come, and carry it forward to this frame."""
+        track, request = self.track, self._request
+        self.has_just_found = False
+        if request is None or not request.answer.done():
+            return None
+        self._request, sighting = None, request.answer.result()
+        if request.revision != track.shape.revision:
+            return None
+        key = sighting and self._explained(request, sighting, rng)
+        if not (sighting and key):
+            self._failures += 1
+            if (
+                track.is_seen
+                and track.motion.fix
+                and track.motion.fix.visible < _DOUBTFUL / len(frame.cameras)
+            ):
+                miss(track, frame, frame.rig_from_fixed @ track.motion.pose)
+            return None
+        self._failures, self._scene, self.has_just_found = 0, None, True
+        self._carry_forward(request, key.fix.pose, frame)
+        return key
+
+    def _explained(self, request: _Request, sighting: Sighting, rng: np.random.Generator) -> KeyFrame | None:
+        track, frame = self.track, request.frame
+        silhouette = silhouette_of(sighting, frame.cameras, sighting.depth or request.guess[2, 3])
+        bundles = silhouette.first_look(rng)
+        evidence = evidence_of([bundles], frame.eyes)
+        expected = painted(frame.images[0].shape, polygons(moved(track.genes, request.guess), frame.cameras[0]))
+        within = share_in(sighting.masks[0], grown(expected, 2))
+        placing = placed_on(Follower(track, frame), request.guess, bool(request.support) and within > 0.93, silhouette, evidence)
+        # What is suddenly much nearer, just where the thing was, covers it.
+        nearer = (request.guess[2, 3] - placing.pose[2, 3]) / track.shape.hints.radius
+        if frame.setting.metric and frame.interval < _VIDEO and within > 0.5 and nearer > 1 and placing.support < _DOUBTFUL:
+            return None
+        fix = fix_on(track.genes, placing.pose, evidence, silhouette.least_noise)
+        fix.pose = placing.pose
+        drawn = painted(frame.images[0].shape, polygons(moved(track.genes, fix.pose), frame.cameras[0]))
+        beyond = 1 - share_in(sighting.masks[0], drawn)
+        if beyond < _UNEXPLAINED:  # a mask that has swallowed a finger would go on doing so
+            self.known = self.known.and_now(
+                frame.pair, sighting.segment, beyond < 0.1 and share_in(drawn, sighting.masks[0]) > _WHOLE
+            )
+        elif beyond > 2 * _UNEXPLAINED:
+            return None
+        self._renew(frame, sighting, fix.pose, placing)
+        return KeyFrame(frame, silhouette, bundles, fix)
+
+    def _renew(self, frame: Frame, sighting: Sighting, pose: Array, placing: Placing | None = None) -> None:
+        track = self.track
+        outlines = polygons(moved(track.genes, pose), frame.cameras[0])
+        share = share_in(painted(frame.images[0].shape, outlines), sighting.masks[0])
+        radius = track.shape.hints.radius * frame.cameras[0].focal / float(np.linalg.norm(pose[:3, 3]))
+        appearance = track.appearance
+        landmarks = landmarks_of(frame, sighting, track.genes, pose, radius, share, self.segmenter.is_given)
+        if placing and placing.support > _CONFIRMED and placing.reference.novelty(pose) < 0.7:
+            # They are free of drift, and of any finger that this mask has taken in.
+            landmarks = replace(
+                landmarks, cues=placing.reference.shown_by(sighting, frame, pose), pose=placing.reference.pose
+            )
+        elif not placing or share > _WHOLE:
+            appearance.references = [
+                *appearance.references[:1],
+                *appearance.references[1:][2 - _REFERENCES :],
+                landmarks,
+            ]
+        appearance.take(landmarks)
+        follower = Follower(track, frame)
+        self._support = follower.look(pose, follower.narrow, stiffness=1e4).visible
+
+    def _carry_forward(self, request: _Request, pose: Array, frame: Frame) -> None:
+        motion, then = self.track.motion, request.frame
+        found, (before, seen_at) = then.fixed_from_rig @ pose, request.before
+        if then is not frame and request.support and self.track.is_seen:
+            motion.pose = motion.pose @ inverse(request.guess) @ pose
+        else:
+            motion.pose = found
+            if not np.allclose(pose, request.guess, atol=1e-4):
+                is_next = 0 < then.stamp - seen_at < 1.5 * then.interval and self.track.presence.announced
+                step = np.array(twist_between(before, found)[0])
+                motion.velocity = [*(0.7 * step / then.interval).tolist(), *STILL[3:]] if is_next else STILL
+                motion.surprise = 5.0
+        motion.calm = motion.stillness = None
+        follower = Follower(self.track, frame)
+        if then is frame:
+            follower.look_again(follower.narrow)

@@ -1,0 +1,91 @@
+"""Where a known shape lies in a key frame. The mask says roughly, and landmarks from earlier ones exactly."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..evolution.evidence import Evidence
+from ..evolution.scoring import view_loss
+from ..evolution.silhouette import Silhouette
+from ..rendering.genes import moved
+from ..scene.geometry import Array, frame_along, make_pose, rotation_from_vector, rotation_vector
+from .appearance import Landmarks
+from .follower import Follower
+from .frame import Frame
+from .pose_step import fix_on
+
+# As loss for each ray: a turn of a radian; leaving the tracked pose; finding all of a reference's landmarks.
+_TURN_COST, _MOVE_COST, _SUPPORT_GAIN = 0.1, 0.04, 0.7
+_FIRM_COST = 0.25
+_WORST = 0.6  # a mask that is partly of something else fits no pose well
+_RIVALS = 3  # poses that fit the mask, on which landmarks are tried
+_RANGE_BY_SIZE = 0.006  # of the range: one camera's masks say little of it, since they may be partly covered
+
+
+class Placing(NamedTuple):
+    cost: float
+    pose: Array
+    reference: Landmarks
+    support: float  # the share of those that are found
+
+
+def placed_on(follower: Follower, guess: Array, is_firm: bool, silhouette: Silhouette, evidence: Evidence) -> Placing:
+    """A partly covered mask fits many poses, so the one that most landmarks bear out is taken.
+
+    A guess `is_firm` if the cues have held it and the mask lies within it.
+    """
+    track, frame, noise = follower.track, follower.frame, silhouette.least_noise
+    genes, radius, rays = track.genes, track.shape.hints.radius, max(int(evidence.counts.sum()), 1)
+    prior = np.array([radius**-2] * 2 + [(0.1 * radius) ** -2] + [30.0] * 3)
+    if not frame.setting.metric:
+        prior[2:] = (_RANGE_BY_SIZE * guess[2, 3]) ** -2, 300, 300, 30
+
+    def misfit(pose: Array) -> float:
+        turn = float(np.linalg.norm(rotation_vector(pose[:3, :3] @ guess[:3, :3].T)))
+        astray = max(abs(pose[2, 3] - silhouette.centre[2]) / radius - 0.7, 0) * frame.setting.metric
+        return (
+            min(view_loss(moved(genes, pose), evidence, 0, noise) / rays + astray, _WORST) + _TURN_COST * turn
+        )
+
+    def tried(pose: Array) -> Iterator[Placing]:
+        """As it is, and moved onto the landmarks."""
+        reference = min(track.appearance.references, key=lambda landmarks: landmarks.novelty(pose))
+        follower.cues = list(reference.cues)
+        for fix in (
+            follower.look(pose, follower.narrow, stiffness=1e4),
+            follower.close_in(pose, 2 * follower.narrow),
+        ):
+            found = pose if np.abs(fix.twist).max() < 1e-5 else fix.pose
+            cost = misfit(found) - _SUPPORT_GAIN * fix.closeness + (found is not guess) * _MOVE_COST
+            cost += _FIRM_COST * (is_firm and pose is not guess)
+            yield Placing(cost, found, reference, fix.visible)
+
+    fits: list[tuple[float, Array]] = []
+    for n, start in enumerate(_starts(guess, silhouette, frame)):
+        fix = fix_on(genes, start, evidence, noise, prior)
+        fix = fix_on(genes, fix.pose, evidence, noise, prior) if frame.setting.metric else fix
+        fits.append((misfit(fix.pose), fix.pose))
+        if n == 1 and fix.visible > 0.8:
+            break
+    rivals = [pose for _, pose in sorted(fits, key=lambda fit: fit[0])[:_RIVALS]]
+    return min((placing for pose in (guess, *rivals) for placing in tried(pose)), key=lambda one: one.cost)
+
+
+def _starts(guess: Array, silhouette: Silhouette, frame: Frame) -> Iterator[Array]:
+    """As it was; moved onto the mask; and there, turned about up and tipped over."""
+    yield guess
+    centre = (
+        silhouette.centre if frame.setting.metric else silhouette.centre * guess[2, 3] / silhouette.centre[2]
+    )
+    yield make_pose(centre, guess[:3, :3])
+    *level, up = frame_along(frame.rig_from_fixed[:3, :3] @ frame.setting.up).T
+    turns = [up * angle * math.pi / 4 for angle in (1, -1, 2, -2, 3, -3, 4)]
+    if frame.setting.metric:
+        sides = [axis for axis in guess[:3, :3].T if abs(axis @ up) < 0.7] or level
+        turns += [axis * angle * math.pi / 4 for axis in sides for angle in (1, -1, 2, -2)]
+    for turn in turns:
+        yield make_pose(centre, rotation_from_vector(turn) @ guess[:3, :3])
