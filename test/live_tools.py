@@ -79,6 +79,11 @@ class Session:
         """What each node last put on /diagnostics."""
         return " | ".join(statuses[-1].message for statuses in self.statuses.values())
 
+    def value(self, node, key):
+        """A count in a node's last report."""
+        values = [one for status in self.statuses.get(f"/eea/{node}", [])[-1:] for one in status.values]
+        return next((int(one.value) for one in values if one.key == key), 0)
+
     def warning(self, words, meanwhile=lambda: None):
         self.until(lambda: words in self.said(), meanwhile=meanwhile)
         return self.said()

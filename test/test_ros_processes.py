@@ -71,9 +71,14 @@ def ends_cleanly(process, *signals):
 def test_a_bag_through_three_processes_gives_a_dumbbell_and_the_one_lift_that_eea_track_finds(bag, tmp_path):
     with session() as live, processes(tmp_path) as start:
         markers, structures, events = map(live.record, (topics.MARKERS, topics.STRUCTURE, topics.EVENTS))
-        nodes, player = [start(name, target="red") for name in THREE_NODES], start("player", bag=bag, rate=4)
+        nodes = [start(name, target="red") for name in THREE_NODES]
+        live.until(
+            lambda: live.value("modeler", "subscribers") and live.value("motion_inference", "subscribers"),
+            COLD,
+        )
+        player = start("player", bag=bag, rate=4)
         live.until(lambda: player.poll() is not None, COLD)
-        live.until(lambda: structures and json.loads(structures[-1].data)["frame"] == 44, 5)
+        live.until(lambda: structures and json.loads(structures[-1].data)["frame"] == 44)
         assert player.returncode == 0
         assert all(ends_cleanly(node, signal.SIGINT, signal.SIGINT) for node in nodes)
 

@@ -13,10 +13,16 @@ from rclpy.validate_full_topic_name import validate_full_topic_name
 from ..camera.calibration import SIDES
 from ..camera.topics import info_topic_of, mask_sources, partner_of
 from ..errors import InputError
+from ..messages.topics import EVENTS, MODEL
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 
 CAMERA = "/stereo"  # where images are by default, and where `player` puts them
+ONWARD = {
+    "stereo_subscriber": "stereo/left/image_raw",
+    "modeler": MODEL.name,
+    "motion_inference": EVENTS.name,
+}
 
 
 def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str]]:

@@ -19,6 +19,7 @@ from ..parameters.loading import load_parameters
 from ..parameters.reference import declarations
 from .conversions import message_type
 from .health import Health
+from .names import ONWARD
 from .running import live_nodes
 
 TICK = 0.25  # seconds between looks at the graph and the clock
@@ -55,6 +56,8 @@ class EeaNode(Node):
 
     def _tick(self) -> None:
         self.tick()
+        if onward := ONWARD.get(self.get_name()):
+            self.health.counts["subscribers"] = self.count_subscribers(onward)
         self.health.publish_if_due()
 
     def _read_parameters(self, changeable: set[str]) -> Parameters:

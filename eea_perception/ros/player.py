@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
+import math
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,12 +20,12 @@ from std_msgs.msg import Header, String
 from ..camera.rig import StereoPair
 from ..errors import InputError
 from ..messages import wire
-from ..messages.records import decode_observation
-from ..messages.topics import MODEL, TF, TF_STATIC, Topic
+from ..messages.topics import MODEL, STRUCTURE, TF, TF_STATIC, Topic
 from ..readers.inputs import open_recording
 from .camera_publisher import CameraPublisher
 from .conversions import image_message, time_message
-from .names import CAMERA, mask_topics_of
+from .environment import THREE_NODES
+from .names import CAMERA, ONWARD, mask_topics_of
 from .node import TICK, EeaNode, qos_of
 
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
@@ -43,10 +45,12 @@ class Player(EeaNode):
         self._masks = [Topic(name, wire.IMAGE, depth=5) for name in mask_topics_of(self.settings.target)]
         self.advertise((CLOCK, TF, TF_STATIC, *self._masks))
         self._reports: Counter[str] = Counter()  # on /diagnostics, by node
-        self._modelled: float | None = None  # the stamp of the modeler's last answer
+        self._subscribers: dict[str, int] = {}  # that each node has found for what it sends on
+        self._answers: dict[str, float] = {}  # the stamp of each node's last one
         self._static_pose: Any = None
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
         self.create_subscription(String, MODEL.name, self._on_model, qos_of(MODEL))
+        self.create_subscription(String, STRUCTURE.name, self._on_structure, qos_of(STRUCTURE))
 
     def script(self) -> Iterator[float]:
         if self.settings.lockstep:
@@ -65,7 +69,7 @@ class Player(EeaNode):
             step = 0.0 if previous is None else min(max(pair.stamp - previous, 0), LONGEST_PAUSE)
             sent, previous = max(sent + step / self.settings.rate, time.monotonic()), pair.stamp
             yield from _sleep_until(sent)
-            self._modelled = None
+            self._answers.clear()
             self._publish(pair)
             self.health.finished(sent)
             if self.settings.lockstep:
@@ -89,47 +93,61 @@ class Player(EeaNode):
         self._camera.publish(pair, header)
 
     def _await_answer(self, stamp: float) -> Iterator[float]:
-        """A busy modeler reports nothing, so one that reports again and again has dropped the frame."""
-        reports, start = self._reports["modeler"], time.monotonic()
-        while self._modelled is None or abs(self._modelled - stamp) > 1e-6:
-            if self._reports["modeler"] >= reports + 3:
+        """A busy node reports nothing, so if all report again and again, one has dropped the frame."""
+        reports, start = self._reports.copy(), time.monotonic()
+        while abs(self._answers.get((nodes := self._running())[-1], math.inf) - stamp) > 1e-6:
+            busy = [node for node in nodes if self._reports[node] < reports[node] + 3]
+            if not busy:
                 self.health.counts["unanswered"] += 1
                 self.health.warn(
                     "The modeler leaves frames unanswered: see what it and the stereo subscriber say"
                 )
                 return
             if time.monotonic() > start + self.settings.silence:
-                self.health.warn("Waiting for the modeler, which is busy or has stopped")
+                self.health.warn(f"Waiting for the {busy[0]}, which is busy or has stopped")
             yield TICK
 
+    def _running(self) -> list[str]:
+        names = {"modeler", *self.get_node_names()}
+        return [node for node in THREE_NODES if node in names]
+
     def _await_nodes(self) -> Iterator[float]:
-        start = time.monotonic()
-        while awaited := self._awaited():
-            if time.monotonic() > start + self.settings.silence:
+        patience = time.monotonic() + self.settings.silence  # for a node that may not be run at all
+        while awaited := self._awaited(THREE_NODES if time.monotonic() < patience else self._running()):
+            if time.monotonic() > patience:
                 self.health.warn(f"Waiting for {awaited}. To play regardless, set `lockstep` to false")
             yield 0.05
         yield from _sleep_until(time.monotonic() + SETTLING)
 
-    def _awaited(self) -> str:
+    def _awaited(self, nodes: Sequence[str]) -> str:
+        """Each two processes find each other in their own time, and what is sent before that is lost."""
         if not self._reports["modeler"]:
             return "the modeler, which on its first start compiles for up to a minute"
-        if "motion_inference" in self.get_node_names() and not self._reports["motion_inference"]:
-            return "motion inference"
-        for topic in (self._camera.images[0], *self._masks[:1]):
-            subscriptions = self.get_subscriptions_info_by_topic(topic.name)
-            ours = [s for s in subscriptions if s.node_name in ("stereo_subscriber", "modeler")]
+        for node in nodes:
+            if self._subscribers.get(node, -1) < self.count_subscribers(ONWARD[node]):
+                return f"the {node} to start, and to find all that subscribe to {ONWARD[node]}"
+        needed = (self._camera.images[0], *self._masks[:1])
+        for topic in (*self._camera.images, *self._masks):
+            ours = [s for s in self.get_subscriptions_info_by_topic(topic.name) if s.node_name in THREE_NODES]
             settled = self.settings.reliability == "best_effort" or all(
                 s.qos_profile.reliability == ReliabilityPolicy.RELIABLE for s in ours
             )
-            if not (ours and settled):
+            if not settled or (topic in needed and not ours):
                 return f"a subscriber to {topic.name}"
         return ""
 
     def _on_diagnostics(self, report: Any) -> None:
-        self._reports.update(status.name.rpartition("/")[2] for status in report.status)
+        for status in report.status:
+            node, values = status.name.rpartition("/")[2], {one.key: one.value for one in status.values}
+            if node in THREE_NODES:
+                self._reports[node] += 1
+                self._subscribers[node] = int(values.get("subscribers", 0))
 
     def _on_model(self, message: Any) -> None:
-        self._modelled = decode_observation(message.data).stamp
+        self._answers["modeler"] = json.loads(message.data)["observation"]["stamp"]
+
+    def _on_structure(self, message: Any) -> None:
+        self._answers["motion_inference"] = json.loads(message.data)["stamp"]
 
 
 def _sleep_until(moment: float) -> Iterator[float]:
