@@ -25,6 +25,7 @@ from eea_perception.messages import wire
 from eea_perception.ros.conversions import image_message, message_type, time_message
 from eea_perception.ros.environment import local_environment
 from eea_perception.ros.node import qos_of
+from eea_perception.ros.worker import WORKER
 
 os.environ.update(local_environment(), ROS_PYTHON_CHECK_FIELDS="1")
 
@@ -103,6 +104,7 @@ def session(*remaps, file=None, **parameters):
     try:
         yield live
     finally:
+        WORKER.finish()
         live.executor.shutdown()
         for node in live.nodes:
             node.destroy_node()

@@ -16,7 +16,7 @@ from eea_perception.camera.encodings import ImageDecoder
 from eea_perception.camera.pairing import Pairer, stamp_of
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.errors import InputError
-from eea_perception.ros import feed, health, node
+from eea_perception.ros import backlog, feed, health, node
 from eea_perception.ros.conversions import Decoder, image_message, time_message
 from eea_perception.ros.stereo_subscriber import StereoSubscriber
 from eea_perception.ros.synchronising import FilterPairer
@@ -33,7 +33,6 @@ def hurried(monkeypatch):
     monkeypatch.setattr(node, "TICK", 0.03)
     monkeypatch.setattr(health, "PERIOD", 0.05)
     monkeypatch.setattr(feed, "PATIENCE", 0.2)
-    monkeypatch.setattr(feed, "BACKLOG", 100)
 
 
 def numbered(n, rig=RIG, **more):
@@ -220,16 +219,24 @@ def test_a_loop_leaves_no_transform_from_the_future():
         assert pairs[-1].pose[0, 3] == 5
 
 
-def test_a_backlog_is_skipped_for_the_newest_frame(monkeypatch):
-    monkeypatch.setattr(feed, "BACKLOG", 3)
-    with session() as live:
-        pairs, driver = subscriber(live), Driver(live).connect()
-        driver.send(numbered(0))
-        live.until(lambda: pairs)
-        for n, eye in itertools.product(range(1, 13), range(2)):
-            driver.send_image(eye, numbered(n).images[eye], numbered(n).stamp)
-        live.until(lambda: len(pairs) > 1)
-        assert numbers(pairs) == [(0, 0), (12, 12)]
+def caught_up_with(stamps, size=1, cost=0.001):
+    waiting, taken = backlog.Backlog(), []
+    for stamp in stamps:
+        waiting.add(stamp, size, stamp)
+    while waiting:
+        taken.append(waiting.take())
+        waiting.spent(cost if taken[1:] else 4)
+    assert waiting.skipped == len(stamps) - len(taken)
+    return taken
+
+
+def test_a_backlog_is_used_whole_unless_it_is_too_large_or_the_node_too_slow():
+    stamps = [100 + n / 30 for n in range(120)]
+    assert caught_up_with(stamps * 2) == stamps * 2
+    large = caught_up_with(stamps, size=backlog.MOST_BYTES // 20)
+    assert len(large) == 20 and max(np.diff(large)) < 0.41 and large[::19] == stamps[::119]
+    slow = caught_up_with(stamps, cost=0.06)
+    assert np.median(np.diff(slow)) == pytest.approx(4 / 30) and slow[-1] == stamps[-1]
 
 
 def test_one_camera_and_two_views_in_one_image():

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from visualization_msgs.msg import Marker
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import BLUE, eased, moved, solid
 from eea_perception.messages import topics
+from eea_perception.modeling.modeler import Modeler
 from eea_perception.ros import feed, health, node
 from eea_perception.ros.conversions import image_message, time_message
 from eea_perception.ros.pipeline import pipeline_nodes
@@ -119,6 +121,26 @@ def test_three_lossy_loops_give_three_like_results_and_nothing_at_the_seams(lift
                     robot.show([pair])
         assert robot.motions() == ["lift"] * 3
         assert [ns for ns, _ in on_screen(markers)].count("parts") == 1
+
+
+def test_a_lift_during_the_first_look_is_caught_up_with(lifting, monkeypatch):
+    looked, update = threading.Event(), Modeler.update
+    monkeypatch.setattr(Modeler, "update", lambda self, pair: looked.wait(120) and update(self, pair))
+    monkeypatch.setattr(feed, "QUEUE", 5)
+    with session(target="red") as live:
+        robot = Robot(live)
+        for pair in lifting:
+            robot.driver.send(pair)
+            live.spin(0.01)
+        looked.set()
+        live.until(lambda: robot.structures and json.loads(robot.structures[-1].data)["stamp"] > 51.02)
+        assert robot.motions() == ["lift"]
+
+
+def test_an_error_in_the_worker_ends_the_node(lifting, monkeypatch):
+    monkeypatch.setattr(Modeler, "update", lambda self, pair: 1 / 0)
+    with session(target="red") as live, pytest.raises(ZeroDivisionError):
+        Robot(live).show(lifting[:1])
 
 
 def test_the_target_changes_on_a_running_node_and_a_bad_one_is_refused(lifting):

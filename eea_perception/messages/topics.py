@@ -28,7 +28,7 @@ class Topic(NamedTuple):
 
 
 MARKERS = Topic("markers", wire.MARKERS)
-MODEL = Topic("model", wire.STRING, depth=100)
+MODEL = Topic("model", wire.STRING, depth=500)  # a modeler that catches up sends its backlog at once
 OVERLAY = Topic("overlay", wire.IMAGE, depth=2)
 MODEL_IMAGE = Topic("model_image", wire.IMAGE, depth=2)
 STRUCTURE = Topic("structure", wire.STRING, depth=1, latched=True)

@@ -21,16 +21,18 @@ from ..messages.topics import OBJECT_FRAME, SCENE_FRAME, TF, TF_STATIC
 from ..messages.wire import INFO
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
+from .backlog import Backlog
 from .conversions import Decoder
 from .listener import IMAGES, Listener
 from .names import camera_topics
 from .node import EeaNode
 from .synchronising import make_pairer
 from .watch import Watch
+from .worker import WORKER
 
 PATIENCE = 1.0  # seconds that a frame waits for its transform, or the first frame for its calibration
-MOST_WAITING = 16  # frames
-BACKLOG = 3  # frames that are worth catching up on; of more, only the newest is used
+MOST_WAITING = 32  # frames
+QUEUE = 30  # images that DDS keeps while this process gets no turn
 
 
 class Frame(NamedTuple):
@@ -41,40 +43,38 @@ class Frame(NamedTuple):
 
 class _Waiting(NamedTuple):
     messages: tuple[Any, ...]  # images, then masks
+    eyes: int
     arrival: float
 
 
-class _WhileNeeded(ReentrantCallbackGroup):
-    """Lets its subscriptions wake the executor only while they are awaited: TF may come at a kilohertz."""
-
-    def __init__(self, needed: Callable[[], bool]) -> None:
-        super().__init__()
-        self._needed = needed
-
-    def can_execute(self, entity: object) -> bool:
-        return self._needed()
-
-
 class CameraFeed:
-    """Calls `deliver` with each frame. One that cannot be used is dropped, and the node says why."""
+    """Calls `deliver` with each frame, in the worker's thread.
+
+    One that cannot be used is dropped, and the node says why.
+    """
 
     def __init__(self, node: EeaNode, settings: Parameters, with_tf: bool = True) -> None:
         self.deliver: Callable[[Frame], None] = lambda frame: None
         self._node, self._settings, self._with_tf = node, settings, with_tf
         self._waiting: deque[_Waiting] = deque()
+        self._backlog: Backlog[tuple[Viewpoint, _Waiting]] = Backlog()
         self._started = False
         self._newest_left: Any = None
         self._decoder = Decoder()
         images, infos = camera_topics(node, settings)
         calibrations = read_calibration(settings.calibration)
         self._assembler = Assembler(settings, node.resolve_topic_name(images[0]), calibrations)
-        background = partial(Listener, node, wake=self.work, group=_WhileNeeded(lambda: bool(self._waiting)))
+        intake = ReentrantCallbackGroup()  # goes on while the worker is busy
+        self._listener = partial(Listener, node, group=intake)
+        self._used = node.create_guard_condition(self._work, intake)
         self._infos = [
-            background(topic, (INFO,), partial(self._on_info, eye), depth=1, latched=None)
+            self._listener(topic, (INFO,), partial(self._on_info, eye), depth=1, latched=None)
             for eye, topic in enumerate(() if calibrations else infos)
         ]
         self._transforms = [
-            background(tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=500, latched=tf.latched)
+            self._listener(
+                tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=500, latched=tf.latched
+            )
             for tf in ((TF_STATIC, TF) if with_tf else ())
         ]
         self._images = [self._listen(topic, settings.reliability) for topic in images]
@@ -89,38 +89,41 @@ class CameraFeed:
             listener.close()
         self._masks = [self._listen(topic, "auto") for topic in topics]
         self._pair_afresh()
+        self._backlog.clear()
 
     def tick(self) -> None:
         for listener in self._listeners():
             listener.follow_publishers()
-        self.work()
+        self._work()
+        self._node.health.counts["skipped"] = self._backlog.skipped
         stereo = self._eyes == 2 or self._settings.side_by_side  # one camera can go without a calibration
         self._watch.check(self._streams, self._eyes, self._infos if stereo else [], self._pairer)
 
-    def work(self) -> None:
-        """Take in all that has come, so that it is known which frame is the newest."""
-        for listener in self._listeners():
-            listener.drain()
-        ready = self._placed_frames()
-        if len(ready) > BACKLOG:
-            self._node.health.counts["skipped"] += len(ready) - 1
-            del ready[:-1]
-        for viewpoint, waiting in ready:
-            try:
-                images = [self._decoder.decode(message) for message in waiting.messages[: self._eyes]]
-                masks = [decode_mask(message) for message in waiting.messages[self._eyes :]]
-                pair = self._assembler.pair(viewpoint, images, masks)
-            except InputError as error:
-                self._node.health.dropped(error)
-            else:
-                self.deliver(Frame(pair, waiting.messages[0].header, waiting.arrival))
+    def _work(self) -> None:
+        """Place the frames that can be, and set the worker going on the next."""
+        self._place_frames()
+        if not WORKER.busy:
+            WORKER.finish()
+            if self._backlog:
+                WORKER.start(partial(self._use, *self._backlog.take()), self._used.trigger)
+
+    def _use(self, viewpoint: Viewpoint, waiting: _Waiting) -> None:
+        start = time.monotonic()
+        try:
+            images = [self._decoder.decode(message) for message in waiting.messages[: waiting.eyes]]
+            masks = [decode_mask(message) for message in waiting.messages[waiting.eyes :]]
+            pair = self._assembler.pair(viewpoint, images, masks)
+        except InputError as error:
+            self._node.health.dropped(error)
+        else:
+            self.deliver(Frame(pair, waiting.messages[0].header, waiting.arrival))
+        self._backlog.spent(time.monotonic() - start)
 
     def _listeners(self) -> tuple[Listener, ...]:
         return (*self._infos, *self._transforms, *self._masks, *self._images)
 
-    def _placed_frames(self) -> list[tuple[Viewpoint, _Waiting]]:
-        """The waiting frames whose camera is now known, oldest first."""
-        ready = []
+    def _place_frames(self) -> None:
+        """Move the waiting frames whose camera is now known to the backlog."""
         while self._waiting:
             waiting = self._waiting[0]
             left = waiting.messages[0]
@@ -129,27 +132,22 @@ class CameraFeed:
                 viewpoint = self._assembler.viewpoint(stamp_of(left), left.header.frame_id)
                 if patient and not self._started and self._may_improve(viewpoint):
                     break
-                ready.append((viewpoint, waiting))
+                size = sum(len(message.data) for message in waiting.messages)
+                self._backlog.add(viewpoint.stamp, size, (viewpoint, waiting))
                 self._started = True
             except InputError as error:
                 if patient and isinstance(error, LateTransformError):
                     break
                 self._node.health.dropped(error)
             self._waiting.popleft()
-        return ready
 
     def _may_improve(self, viewpoint: Viewpoint) -> bool:
         """The first images may be heard before the camera_info and TF that were sent ahead of them."""
         return (self._with_tf and viewpoint.pose is None) or not all(info.count for info in self._infos)
 
     def _listen(self, topic: str, reliability: str) -> Listener:
-        listener = Listener(
-            self._node,
-            topic,
-            IMAGES,
-            lambda image: self._on_image(listener, image),
-            self.work,
-            reliability=reliability,
+        listener: Listener = self._listener(
+            topic, IMAGES, lambda image: self._on_image(listener, image), reliability=reliability, depth=QUEUE
         )
         return listener
 
@@ -167,7 +165,8 @@ class CameraFeed:
         if listener in self._streams:
             for messages in self._pairer.add(self._streams.index(listener), stamp_of(image), image):
                 self._watch.paired()
-                self._waiting.append(_Waiting(messages, time.monotonic()))
+                self._waiting.append(_Waiting(messages, self._eyes, time.monotonic()))
+        self._work()
 
     def _on_info(self, eye: int, info: Any) -> None:
         absent = info.header.frame_id == NO_CAMERA
@@ -178,9 +177,11 @@ class CameraFeed:
                 self._on_image(self._images[0], self._newest_left)  # it was waiting for a partner
         if not absent:
             self._assembler.calibrate(eye, info)
+        self._work()
 
     def _on_tf(self, static: bool, message: Any) -> None:
         # With no other TF our own frames hang from the camera's, and would pass for the robot's tree.
         ours = (OBJECT_FRAME, SCENE_FRAME)
         if not all(transform.child_frame_id.startswith(ours) for transform in message.transforms):
             self._assembler.transforms.add(message, static)
+            self._work()

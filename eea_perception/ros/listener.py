@@ -25,7 +25,7 @@ class Offer(NamedTuple):
 
 
 class Listener:
-    """Hands each message to `receive`, and calls `wake` once the executor has delivered one.
+    """Hands each message to `receive`.
 
     Best effort hears every publisher but loses large messages, and only a latching subscription hears what
     was sent earlier. So it starts as best effort, and takes up whatever all the publishers turn out to offer.
@@ -37,7 +37,6 @@ class Listener:
         topic: str,
         types: tuple[str, ...],
         receive: Callable[[Any], None],
-        wake: Callable[[], None] = lambda: None,
         *,
         reliability: str = "auto",
         depth: int = 5,
@@ -46,7 +45,7 @@ class Listener:
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.count, self.heard = 0, time.monotonic()
-        self._node, self._types, self._receive, self._wake = node, types, receive, wake
+        self._node, self._types, self._receive = node, types, receive
         self._reliability, self._depth, self._latched, self._group = reliability, depth, latched, group
         # The name as it was given, since ROS would remap the resolved one a second time.
         self._given = topic
@@ -54,17 +53,9 @@ class Listener:
         self._offer = Offer(topic, guess, reliability == "reliable" or bool(latched), bool(latched))
         self._subscription = self._subscribe()
 
-    def drain(self) -> None:
-        """Take everything that waits. This costs a tenth of a turn of the executor for each message."""
-        subscription = self._subscription
-        with subscription.handle:
-            while taken := subscription.handle.take_message(subscription.msg_type, False):
-                self._take(taken[0])
-
     def follow_publishers(self) -> None:
         offer = next(self._offers(), self._offer)
         if offer != self._offer:
-            self.drain()
             self.close()
             self._offer, self.heard = offer, time.monotonic()
             self._subscription = self._subscribe()
@@ -114,12 +105,8 @@ class Listener:
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
         return self._node.create_subscription(
-            message_type(kind), topic, self._deliver, qos, callback_group=self._group
+            message_type(kind), topic, self._take, qos, callback_group=self._group
         )
-
-    def _deliver(self, message: Any) -> None:
-        self._take(message)
-        self._wake()
 
     def _take(self, message: Any) -> None:
         self.count += 1

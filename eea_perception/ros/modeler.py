@@ -34,7 +34,7 @@ class ModelerNode(EeaNode):
         self, stereo: StereoSubscriber | None = None, hand_on: Callable[[Observation], None] = lambda _: None
     ) -> None:
         super().__init__("modeler", changeable=["target"])
-        self._modeler = Modeler(self.settings)
+        self._modeler = Modeler(self.settings, live=True)
         self._hand_on = hand_on
         self._last: tuple[Observation, Insight] | None = None
         self._drawn = -math.inf

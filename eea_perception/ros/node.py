@@ -9,6 +9,7 @@ from typing import Any
 
 import rclpy.logging
 from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.callback_groups import CallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
@@ -21,6 +22,7 @@ from .conversions import message_type
 from .health import Health
 from .names import ONWARD
 from .running import live_nodes
+from .worker import WORKER
 
 TICK = 0.25  # seconds between looks at the graph and the clock
 
@@ -36,6 +38,10 @@ class EeaNode(Node):
         self._outputs: dict[Topic, Any] = {}
         # A steady clock, since the node's own stands still under use_sim_time until /clock comes.
         self.create_timer(TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    @property
+    def default_callback_group(self) -> CallbackGroup:
+        return WORKER
 
     def script(self) -> Iterator[float]:
         """Runs between callbacks, and yields how long it may be kept waiting. The process ends with it."""

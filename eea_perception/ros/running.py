@@ -72,6 +72,7 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], signals: list[int]) -> No
     from rclpy.signals import SignalHandlerOptions
 
     from .node import forward_log
+    from .worker import WORKER
 
     forward_log()
     try:
@@ -88,6 +89,7 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], signals: list[int]) -> No
             if signals:
                 break
             executor.spin_once(timeout_sec=seconds)
+        WORKER.finish()
     finally:
         executor.shutdown()
         for node in live_nodes:
