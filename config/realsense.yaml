@@ -1,9 +1,6 @@
-# The infrared pair of an Intel RealSense D400, by realsense-ros, with its default names:
-#   ros2 launch realsense2_camera rs_launch.py enable_infra1:=true enable_infra2:=true
-#   ros2 param set /camera/camera depth_module.emitter_enabled 0    # its dots would speckle every outline
-# These images are grey, so the target is auto, dark, box: or mask:, and never a colour.
+# Colour and depth of an Intel RealSense, by realsense-ros, with its default names and settings:
+#   ros2 launch realsense2_camera rs_launch.py
+# The depth is found beside the colour, whether or not the driver aligns it.
 /**:
   ros__parameters:
-    left: /camera/camera/infra1/image_rect_raw
-    right: /camera/camera/infra2/image_rect_raw
-    rectified: "true"
+    left: /camera/camera/color/image_raw

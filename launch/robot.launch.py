@@ -6,6 +6,7 @@ from eea_perception.ros.launching import describe, is_set, node, parameters
 ARGUMENTS = {
     "left": ("", "Topic of the left images. Empty: as in params, else /stereo/left/image_raw"),
     "right": ("", "Topic of the right images, or none for one camera. Empty: the partner of the left"),
+    "depth": ("", "Topic of depth images, or none. Empty: a single camera's own, if it publishes any"),
     "left_info": ("", "Topic of the left camera_info. Empty: the one beside the images"),
     "right_info": ("", "Topic of the right camera_info, likewise"),
     "separate": ("false", "Give each node a process of its own, at the cost of copying the images"),
@@ -13,7 +14,7 @@ ARGUMENTS = {
 
 
 def nodes(context):
-    values = parameters(context, "left", "right", "left_info", "right_info")
+    values = parameters(context, "left", "right", "depth", "left_info", "right_info")
     executables = THREE_NODES if is_set(context, "separate") else ["pipeline"]
     return [node(executable, values, respawn=True) for executable in executables]
 

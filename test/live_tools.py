@@ -140,8 +140,8 @@ class Driver:
     def send_tf(self, pair):
         self.tf.publish(wire.transforms({"optical": pair.cameras[0].pose}, pair.stamp, pair.frame_id))
 
-    def send_image(self, eye, pixels, stamp):
-        header = Header(stamp=time_message(stamp), frame_id="optical")
+    def send_image(self, eye, pixels, stamp, frame="optical"):
+        header = Header(stamp=time_message(stamp), frame_id=frame)
         if self.codec:
             message = CompressedImage(header=header, format=self.codec[1:])
             message.data.frombytes(cv2.imencode(self.codec, pixels)[1].tobytes())

@@ -40,7 +40,7 @@ def test_ros_and_eea_track_read_a_parameter_file_alike(path):
         assert live.add(EeaNode("reader")).settings == load_parameters(path)
 
 
-@pytest.mark.parametrize("rig", ["zed", "realsense", "stereo_image_proc"])
+@pytest.mark.parametrize("rig", ["zed", "realsense_infrared", "stereo_image_proc"])
 def test_a_rig_s_file_names_a_rectified_pair_and_nothing_else(rig):
     given = load_parameters(shared_file(f"config/{rig}.yaml"))
     assert given == replace(Parameters(), left=given.left, right=partner_of(given.left), rectified="true")

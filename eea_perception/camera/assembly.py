@@ -15,11 +15,14 @@ from ..errors import InputError
 from ..parameters import Parameters
 from ..scene.geometry import Array, make_pose
 from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
+from .depth import DepthCamera, DepthView
+from .encodings import decode_depth
 from .rig import Rig, StereoPair
 from .topics import says_rectified
 from .transforms import TransformHistory, frame_name
 
 Anchor = Literal["world", "driver", "camera"]
+DEPTH = 2  # as an eye
 WORLD_FRAMES = ("world", "map", "odom")
 _HOUSING = 0.25  # metres: a driver's own frames are all this near the lens
 _ALIGNED = math.cos(math.radians(10))
@@ -36,21 +39,27 @@ class Viewpoint:
     frame_id: str
     pose: Array | None  # the fixed frame from the physical left camera; None without TF
     anchor: Anchor
+    depth: DepthView | None = None  # None also for depth that is aligned already
 
 
 class Assembler:
     """Give it camera_info (`calibrate`) and TF (`transforms.add`) as they come, and images once paired.
 
     The left `topic` says whether images are rectified. `calibrations` from files replace camera_info.
+    Unless it is `placed` by TF, a pair stays in the camera's own frame.
     """
 
     def __init__(
-        self, parameters: Parameters, topic: str = "", calibrations: Sequence[Calibration] = ()
+        self,
+        parameters: Parameters,
+        topic: str = "",
+        calibrations: Sequence[Calibration] = (),
+        placed: bool = True,
     ) -> None:
         self.transforms = TransformHistory()
-        self.rectified = (
-            says_rectified(topic) if parameters.rectified == "auto" else parameters.rectified == "true"
-        )
+        self._parameters, self._placed = parameters, placed
+        self.rectified = self._is_rectified(topic)
+        self._depth = DepthCamera()
         if any(calibration.raw_only for calibration in calibrations):
             if parameters.rectified == "true":
                 raise InputError(
@@ -58,16 +67,26 @@ class Assembler:
                     "images: add them, or leave `rectified` unset if it was made from these very images"
                 )
             self.rectified = False
-        self._parameters = parameters
         self._from_files = bool(calibrations)
         self._calibrations: list[Calibration | None] = [*calibrations, None, None][:2]
         self._rig: tuple[object, Rig] | None = None  # with what it was made from
         self._anchors: dict[tuple[str, str], Anchor] = {}
         self._last_stamp = -math.inf
 
+    def expect_depth(self, topic: str) -> None:
+        self._depth = DepthCamera(topic, self._is_rectified(topic))
+
+    def check_depth(self, frame_id: str, depth: Any) -> None:
+        """Raises InputError if depth messages like this one cannot be laid over the images of that frame."""
+        frames = self._frames(frame_id, depth.header.frame_id)
+        self._depth.stands_apart(self.transforms, *frames, self._calibrations[0] or Calibration())
+        decode_depth(depth)
+
     def calibrate(self, eye: int, info: Any) -> None:
-        """Keep a CameraInfo of the left (0) or right (1) camera, whatever its stamp."""
-        if not self._from_files:
+        """Keep a CameraInfo of the left (0), right (1) or DEPTH camera, whatever its stamp."""
+        if eye == DEPTH:
+            self._depth.calibration = calibration_of(info)
+        elif not self._from_files:
             self._calibrations[eye] = calibration_of(info)
 
     def assemble(
@@ -76,36 +95,66 @@ class Assembler:
         """Raises InputError for a frame that cannot be used; LateTransformError for one worth retrying."""
         return self.pair(self.viewpoint(stamp, frame_id), images, masks)
 
-    def viewpoint(self, stamp: float, frame_id: str = "") -> Viewpoint:
-        """The first half of `assemble`, which needs no pixels. `frame_id` is the left image's."""
+    def viewpoint(self, stamp: float, frame_id: str = "", depth: Any = None) -> Viewpoint:
+        """The first half of `assemble`, which decodes nothing. `frame_id` is the left image's."""
         if stamp < self._last_stamp:
             self.transforms.step_back(stamp)
         self._last_stamp = stamp
-        frame = frame_name(self._parameters.camera_frame or frame_id) or "camera"
+        frame, depth_frame = self._frames(frame_id, depth.header.frame_id if depth else "")
+        view = self._depth_view(stamp, frame, depth_frame) if depth else None
         fixed = frame_name(self._parameters.fixed_frame) or self.transforms.root_of(frame)
-        if fixed == frame:
-            return Viewpoint(stamp, tuple(self._calibrations), frame, None, "camera")
+        if fixed == frame or not self._placed:
+            return Viewpoint(stamp, tuple(self._calibrations), frame, None, "camera", view)
         pose = self.transforms.pose(fixed, frame, stamp)
         if (fixed, frame) not in self._anchors:
             self._anchors[fixed, frame] = self._anchor(fixed, frame, pose)
-        return Viewpoint(stamp, tuple(self._calibrations), fixed, pose, self._anchors[fixed, frame])
+        return Viewpoint(stamp, tuple(self._calibrations), fixed, pose, self._anchors[fixed, frame], view)
 
-    def pair(self, viewpoint: Viewpoint, images: Sequence[Array], masks: Sequence[Array] = ()) -> StereoPair:
+    def pair(
+        self,
+        viewpoint: Viewpoint,
+        images: Sequence[Array],
+        masks: Sequence[Array] = (),
+        depth: Array | None = None,
+    ) -> StereoPair:
         """The second half of `assemble`."""
         if len(images) == 1 and self._holds_both_views(images[0], viewpoint.calibrations):
             masks = _halves(masks[0]) if len(masks) == 1 and _same_shape(masks[0], images[0]) else masks
             images = _halves(images[0])
         sizes = tuple((image.shape[1], image.shape[0]) for image in images)
         calibrations = viewpoint.calibrations[: len(images)]
-        if self._rig is None or self._rig[0] != (calibrations, sizes):
-            self._rig = (calibrations, sizes), self._new_rig(calibrations, sizes)
+        made_from = calibrations, sizes, depth is None  # depth gives a scale, so tracking must start afresh
+        if self._rig is None or self._rig[0] != made_from:
+            self._rig = made_from, self._new_rig(calibrations, sizes)
         pose = make_pose()
         if viewpoint.pose is not None:
             pose = viewpoint.pose @ make_pose(rotation=(calibrations[0] or Calibration()).rotation.T)
         masks = tuple(_fitted(mask, image) for mask, image in zip(masks, images, strict=False))
+        rig, anchor = self._rig[1], viewpoint.anchor
+        depth = None if depth is None else self._depth.laid_over(rig.cameras[0], depth, viewpoint.depth)
         return StereoPair(
-            viewpoint.stamp, _alike(images), self._rig[1], viewpoint.frame_id, pose, viewpoint.anchor, masks
+            viewpoint.stamp, _alike(images), rig, viewpoint.frame_id, pose, anchor, masks, depth
         )
+
+    def _is_rectified(self, topic: str) -> bool:
+        given = self._parameters.rectified
+        return says_rectified(topic) if given == "auto" else given == "true"
+
+    def _frames(self, frame_id: str, depth_frame_id: str) -> tuple[str, str]:
+        """Of the left camera and the depth camera, by those of their images."""
+        frame, own = (
+            frame_name(self._parameters.camera_frame or frame_id) or "camera",
+            frame_name(depth_frame_id),
+        )
+        return frame, frame if own in ("", frame_name(frame_id)) else own
+
+    def _depth_view(self, stamp: float, frame: str, own: str) -> DepthView | None:
+        left, depth = self._calibrations[0] or Calibration(), self._depth
+        if depth.stands_apart(self.transforms, frame, own, left):
+            return depth.view(left, self.transforms.pose(frame, own, stamp))
+        comparable = left.known and depth.calibration.known and not self._from_files
+        differs = (depth.calibration, depth.rectified) != (left, self.rectified)
+        return depth.view(left, make_pose()) if comparable and differs else None
 
     def _anchor(self, fixed: str, frame: str, pose: Array) -> Anchor:
         if pose[2, 2] > _ALIGNED and "optical" not in fixed:

@@ -87,6 +87,13 @@ def rig_of(
     return Rig(tuple(_camera(side, eye, size, centre, rectified) for side, eye, size, centre in eyes))
 
 
+def depth_camera(calibration: Calibration, size: Size, rectified: bool) -> Camera:
+    """In its own rectified frame."""
+    _check_numbers("depth", calibration)
+    _check_size("depth", calibration, size)
+    return _camera("depth", calibration, size, np.zeros(3), rectified)
+
+
 def guessed_rig(size: Size, field_of_view: float) -> Rig:
     """One camera of which nothing is known."""
     return pinhole_rig(*size, focal=max(size) / 2 / math.tan(field_of_view / 2))

@@ -17,6 +17,7 @@ class _Layout(NamedTuple):
     channels: int
     depth: int  # bytes a channel
     to_bgr: int | None = None
+    kind: str = "u"
 
 
 def _layouts() -> dict[str, _Layout]:
@@ -41,6 +42,7 @@ def _layouts() -> dict[str, _Layout]:
 
 
 _LAYOUTS = _layouts()
+_DEPTH_LAYOUTS = {"16uc1": _Layout(1, 2), "mono16": _Layout(1, 2), "32fc1": _Layout(1, 4, kind="f")}
 
 
 class ImageDecoder:
@@ -67,6 +69,41 @@ class ImageDecoder:
         return pixels if to_bgr is None else cv2.cvtColor(pixels, to_bgr)
 
 
+def decode_depth(message: Any) -> Array:
+    """Of an Image or CompressedImage: (height, width), uint16 in millimetres or float32 in metres."""
+    if hasattr(message, "encoding"):
+        if (layout := _DEPTH_LAYOUTS.get(message.encoding.lower())) is None:
+            raise InputError(f"the depth images are {message.encoding}: give a topic of 16UC1 or 32FC1")
+        return _readings(_rows(message, layout))
+    form, data = message.format.lower(), np.frombuffer(message.data, np.uint8)
+    if "compresseddepth" not in form:
+        return decode_depth_file(data)
+    if "rvl" in form:
+        raise InputError("the depth images are compressed by RVL: set the publisher's `format` to png")
+    stored = decode_depth_file(data[12:])  # after a format number and two floats
+    if not form.startswith("32f"):
+        return stored
+    scale, offset = data[4:12].view("<f4")  # of the inverse depth
+    with np.errstate(all="ignore"):
+        return _readings(np.where(stored, scale / (stored - offset), np.float32(0)))
+
+
+def decode_depth_file(data: Any) -> Array:
+    """Of the bytes of an image file."""
+    pixels = decompress(data, kinds="uf")
+    if pixels.shape[2] > 1 or pixels.dtype not in (np.uint16, np.float32):
+        raise InputError("a picture is not depth: give one channel of 16-bit millimetres, as a PNG holds")
+    return _readings(pixels)
+
+
+def _readings(pixels: Array) -> Array:
+    """With 0 wherever there is none: ROS also has infinities, for too near and too far."""
+    depth = pixels.reshape(pixels.shape[:2])
+    if depth.dtype.kind == "u":
+        return depth.astype(np.uint16, copy=False)
+    return np.where((depth > 0) & (depth < np.inf), depth, 0).astype(np.float32, copy=False)
+
+
 def decode_mask(message: Any) -> Array:
     """Of an Image or CompressedImage."""
     return mask_of(_pixels(message)[0])
@@ -77,6 +114,13 @@ def mask_of(pixels: Array) -> Array:
     level = pixels[..., :3].max(axis=2)
     blurred = level.max() == 255 and np.count_nonzero(np.bincount(level.ravel())[240:255]) > 3
     return (level > (127 if blurred else 0)).astype(np.uint8) * np.uint8(255)
+
+
+def encoding_of(pixels: Array) -> str:
+    """Of an image or the depth of a StereoPair, or a mask."""
+    if pixels.itemsize > 1:
+        return "32FC1" if pixels.dtype.kind == "f" else "16UC1"
+    return "bgr8" if pixels.shape[2:] == (3,) else "mono8"
 
 
 def check_size(width: int, height: int) -> None:
@@ -91,13 +135,13 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def decompress(data: Any) -> Array:
+def decompress(data: Any, kinds: str = "u") -> Array:
     """An image file's pixels (height, width, 1 or 3), in 8 or 16 bits."""
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
     except cv2.error:
         pixels = None
-    if pixels is None or pixels.dtype.kind != "u":
+    if pixels is None or pixels.dtype.kind not in kinds:
         raise InputError("an image is damaged, too large, or not an 8 or 16 bit JPEG, PNG or the like")
     check_size(pixels.shape[1], pixels.shape[0])
     return np.atleast_3d(pixels)
@@ -120,10 +164,14 @@ def _pixels(message: Any) -> tuple[Array, int | None]:
 
 
 def _unpack(message: Any) -> tuple[Array, int | None]:
-    width, height, layout = message.width, message.height, _LAYOUTS.get(message.encoding.lower())
-    if layout is None:
+    if (layout := _LAYOUTS.get(message.encoding.lower())) is None:
         supported = ", ".join(name.replace("uc", "UC") for name in _LAYOUTS)
         raise InputError(f"the image encoding {message.encoding!r} is not supported: use one of {supported}")
+    return _rows(message, layout), layout.to_bgr
+
+
+def _rows(message: Any, layout: _Layout) -> Array:
+    width, height = message.width, message.height
     check_size(width, height)
     if layout.channels == 2 and width % 2:
         raise InputError(
@@ -137,5 +185,5 @@ def _unpack(message: Any) -> tuple[Array, int | None]:
             f"for {height} rows of {max(row, step)}: check the camera driver"
         )
     rows = np.ascontiguousarray(data[: step * height].reshape(height, step)[:, :row])
-    pixels = rows.view(f"{'>' if message.is_bigendian else '<'}u{layout.depth}")
-    return pixels.reshape(height, width, layout.channels), layout.to_bgr
+    pixels = rows.view(f"{'>' if message.is_bigendian else '<'}{layout.kind}{layout.depth}")
+    return pixels.reshape(height, width, layout.channels)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from ..errors import InputError
 
+UNUSED_DEPTH = "The depth in {} is not used: {}"
+STEREO_INSTEAD = "the stereo pair is used instead. Set `depth` to {} to use both, or to none"
 # Left and right, as whole words; the surest first.
 _SIDES = (
     ("left", "right"),
@@ -30,6 +33,8 @@ _FORM_WORDS = {
     "grey",
     "compressed",
 }
+_ALIGNED = {"aligned", "registered", "to"}
+_SENSOR_WORDS = {"camera", "depth", "compresseddepth", "left", "infra1", "infra", "ir", *_ALIGNED}
 
 
 def words_of(topic: str) -> list[str]:
@@ -43,6 +48,31 @@ def says_rectified(topic: str) -> bool:
 def camera_of(topic: str) -> tuple[str, ...]:
     """What the raw, rectified, colour and compressed topics of one camera share with its camera_info."""
     return tuple(word for word in words_of(topic.removesuffix("camera_info")) if word not in _FORM_WORDS)
+
+
+def device_of(topic: str) -> set[str]:
+    """What the colour, depth and left infrared topics of one device share."""
+    return set(camera_of(topic)) - _SENSOR_WORDS
+
+
+def says_depth(topic: str) -> bool:
+    """Its `/compressedDepth` does not count, since image_transport offers that for colour too."""
+    return "depth" in words_of(topic) and not re.search("(rgb|color)_to_depth|confidence", topic)
+
+
+def says_aligned(topic: str) -> bool:
+    return not _ALIGNED.isdisjoint(words_of(topic))
+
+
+def depth_beside(left: str, topics: Iterable[str]) -> str | None:
+    """Of these depth topics, the best of the left camera's device: aligned to it, and not compressed."""
+    own = [topic for topic in topics if device_of(topic) == device_of(left)]
+
+    def fault(topic: str) -> tuple[bool, bool, int]:
+        for_infrared = "infra" in topic and "infra" not in left
+        return for_infrared or not says_depth(topic), not says_aligned(topic), len(topic)
+
+    return min(own, key=fault, default=None)
 
 
 def partner_of(left: str) -> str | None:
@@ -59,7 +89,12 @@ def partner_of(left: str) -> str | None:
 
 def info_topic_of(image: str) -> str:
     """Where ROS convention puts the camera_info of these images."""
-    return re.sub("[^/]*$", "camera_info", image.removesuffix("/compressed"), count=1)
+    return re.sub("[^/]*$", "camera_info", re.sub("/compressed(Depth)?$", "", image), count=1)
+
+
+def is_folder(source: str) -> bool:
+    """Of masks or depth, which may come from a topic instead."""
+    return bool(source) and Path(source).expanduser().is_dir()
 
 
 def mask_sources(targets: Sequence[str]) -> tuple[str, ...]:

@@ -51,13 +51,17 @@ class _Track(click.Command):
     "--target",
     metavar="SPEC",
     multiple=True,
-    help="auto (the default), red, red,yellow, '#rrggbb', dark, box:X,Y,W,H, mask:TOPIC_OR_FOLDER or scene.",
+    help="auto (the default), red, red,yellow, '#rrggbb', dark, point:X,Y, box:X,Y,W,H, "
+    "mask:TOPIC_OR_FOLDER or scene.",
 )
 @click.option(
     "--calibration", metavar="FILE...", multiple=True, help="ROS, OpenCV or Kalibr files, left first."
 )
 @click.option("--left", metavar="TOPIC", help="The left images in a bag.")
 @click.option("--right", metavar="TOPIC_OR_PATH", help="The right images; `none` for one camera.")
+@click.option(
+    "--depth", metavar="TOPIC_OR_PATH", help="Depth images for the left camera; `none` to use none."
+)
 @click.option("--up", metavar="X,Y,Z", help="Up, in the frame of the results.")
 @click.option("--fps", metavar="N", help="Frames a second of images or a video.")
 @click.option("--seed", metavar="N", help="The same input and seed give the same result.")
@@ -81,8 +85,8 @@ def command(
     """Model and track what each INPUT shows, and report lifts.
 
     INPUT is a rosbag2 (folder, .mcap or .db3), a ROS 1 .bag, a video, an image, or a folder that holds left/
-    and maybe right/, with left.yaml and right.yaml beside them. Several inputs get a folder each in OUT, with
-    one lifts.csv and a runs.csv.
+    and maybe right/ or depth/, with left.yaml and right.yaml beside them. Several inputs get a folder each in
+    OUT, with one lifts.csv and a runs.csv.
     """
     from ..parameters.loading import load_parameters
 

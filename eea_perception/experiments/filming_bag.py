@@ -1,4 +1,4 @@
-"""Pairs written as a rosbag2, as a stereo camera's driver would publish them."""
+"""Pairs written as a rosbag2, as a camera's driver would publish them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 from rosbags.rosbag2 import StoragePlugin, Writer
 
+from ..camera.encodings import encoding_of
 from ..camera.rig import StereoPair
 from ..messages import wire
 from ..scene.geometry import Array
@@ -40,12 +41,18 @@ def _messages(pair: StereoPair, jpeg: int | None) -> Iterator[tuple[str, str, by
     for side, camera, image in zip(("left", "right"), pair.rig.cameras, pair.images, strict=False):
         yield f"/stereo/{side}/camera_info", wire.INFO, wire.camera_info(camera, time, OPTICAL_FRAME)
         yield f"/stereo/{side}/image_raw{'/compressed' if jpeg else ''}", *_image(image, time, jpeg)
+    if pair.depth is not None:
+        yield (
+            "/stereo/depth/camera_info",
+            wire.INFO,
+            wire.camera_info(pair.rig.cameras[0], time, OPTICAL_FRAME),
+        )
+        yield "/stereo/depth/image_raw", *_image(pair.depth, time, None)
 
 
 def _image(image: Array, time: int, jpeg: int | None) -> tuple[str, bytes]:
-    height, width, channels = image.shape
-    encoding = "bgr8" if channels == 3 else "mono8"
-    kind, fields = wire.IMAGE, [height, width, encoding, 0, width * channels, image.ravel()]
+    encoding = encoding_of(image)
+    kind, fields = wire.IMAGE, [*image.shape[:2], encoding, 0, image[0].nbytes, image.ravel().view("u1")]
     if jpeg:
         data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, jpeg))[1].ravel()
         kind, fields = wire.COMPRESSED_IMAGE, [f"{encoding}; jpeg compressed {encoding}", data]

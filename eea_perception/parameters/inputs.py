@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-NO_CAMERA = "none"  # as `right`: use the left camera alone
+NO_CAMERA = "none"  # as `right`: use the left camera alone; as `depth`: use none
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,13 @@ class InputParameters:
         Meta(
             description="Topic of the right images, or their video, image or folder. `none`: use one camera. "
             "Empty: the partner of the left."
+        ),
+    ] = ""
+    depth: Annotated[
+        str,
+        Meta(
+            description="Topic of a depth camera's images, or their folder. `none`: use no depth. Empty: the "
+            "left camera's own, unless it is one of a stereo pair."
         ),
     ] = ""
     left_info: Annotated[

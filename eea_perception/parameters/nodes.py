@@ -24,5 +24,5 @@ class NodeParameters:
     loop: Annotated[bool, Meta(description="`player` starts again when it reaches the end.")] = False
     lockstep: Annotated[
         bool,
-        Meta(description="`player` waits for the modeler before each frame, so that none is skipped."),
+        Meta(description="`player` waits for the nodes before each frame, so that none is skipped."),
     ] = True

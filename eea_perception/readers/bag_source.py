@@ -6,6 +6,7 @@ import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,16 +15,17 @@ from typing import Any, NamedTuple
 from ..camera.assembly import WORLD_FRAMES, Assembler
 from ..camera.calibration import calibration_of
 from ..camera.calibration_files import read_calibration
-from ..camera.encodings import ImageDecoder, decode_mask
+from ..camera.encodings import ImageDecoder, decode_depth, decode_mask
 from ..camera.pairing import Pairer, stamp_of
-from ..camera.topics import mask_sources
+from ..camera.topics import is_folder, mask_sources
 from ..camera.transforms import LateTransformError, frame_name
 from ..errors import InputError
 from ..parameters import Parameters
+from ..parameters.inputs import NO_CAMERA
 from .bag import TF_MESSAGE, Bag, Entry
 from .bag_topics import camera_topics, mask_topics
-from .image_files import MaskFolders
-from .source import Shot
+from .image_files import depth_folder, mask_folders
+from .source import Shot, warn_of_unused_depth
 
 _SURVEYED_SECONDS = 5.0  # of TF, to find the root before the first frame
 _SURVEYED_MESSAGES = 200  # of camera_info and of static TF, which some drivers repeat with every frame
@@ -38,17 +40,40 @@ class _Image(NamedTuple):
 
 class BagSource:
     def __init__(self, path: Path, parameters: Parameters, stack: ExitStack) -> None:
-        self._bag = bag = Bag(path, stack)
+        self._bag = Bag(path, stack)
+        self._open(parameters)
+        if not (depth := self._topics.depth):
+            return
+        try:
+            if message := self._bag.first(depth):
+                self.assembler.check_depth(self._frame_id, message)
+        except InputError as error:
+            if parameters.depth:
+                raise
+            warn_of_unused_depth(depth, error)
+            self._open(replace(parameters, depth=NO_CAMERA))
+
+    def _open(self, parameters: Parameters) -> None:
+        bag = self._bag
         self._topics = topics = camera_topics(bag, parameters)
         self._max_skew = parameters.max_skew
         self.assembler = Assembler(parameters, topics.images[0], read_calibration(parameters.calibration))
+        self.assembler.expect_depth(topics.depth or "")
         self.length = bag.counts[topics.images[0]]
-        self.description = " and ".join(topics.images)
+        self._depth_folder = None
+        if is_folder(parameters.depth):
+            self._depth_folder = depth_folder(Path(parameters.depth).expanduser(), self.length)
+        depth = parameters.depth if self._depth_folder else topics.depth
+        self.description = " and ".join(topics.images) + f" with {depth}" * bool(depth)
 
         masks = mask_sources(parameters.target)
-        in_folder = bool(masks) and Path(masks[0]).expanduser().is_dir()
-        self._mask_folders = MaskFolders(masks, self.length) if in_folder else None
-        self._streams = topics.images + (() if in_folder else mask_topics(bag, masks))
+        in_folder = bool(masks) and is_folder(masks[0])
+        self._mask_folders = mask_folders(masks if in_folder else (), self.length)
+        self._streams = (
+            *topics.images,
+            *filter(None, [topics.depth]),
+            *mask_topics(bag, () if in_folder else masks),
+        )
         # A robot in a namespace has its TF there.
         self._tf = {
             topic: topic.endswith("tf_static")
@@ -61,9 +86,8 @@ class BagSource:
         opening = [entry.message for entry in islice(bag.read(topics.images[:1]), 2) if entry.message]
         self._unstamped = len(opening) == 2 and stamp_of(opening[0]) == stamp_of(opening[1]) == 0
         self._survey_infos()
-        self._survey_tf(
-            frame_name(parameters.camera_frame or "".join(m.header.frame_id for m in opening[:1]))
-        )
+        self._frame_id = "".join(message.header.frame_id for message in opening[:1])
+        self._survey_tf(frame_name(parameters.camera_frame or self._frame_id))
 
     def shots(self) -> Iterator[Shot | InputError]:
         pairer: Pairer[_Image] = Pairer(len(self._streams), self._max_skew)
@@ -106,7 +130,8 @@ class BagSource:
         for entry in self._bag.read([topic for topic, static in self._tf.items() if not static]):
             self._remember(entry)
             start = min(start, entry.time)
-            if transforms.root_of(frame) in WORLD_FRAMES or entry.time > start + _SURVEYED_SECONDS:
+            rooted = transforms.root_of(frame) in WORLD_FRAMES and not self._topics.depth
+            if rooted or entry.time > start + _SURVEYED_SECONDS:
                 break
         transforms.forget_motion()
 
@@ -114,14 +139,17 @@ class BagSource:
         if entry.message and entry.topic in self._tf:
             self.assembler.transforms.add(entry.message, self._tf[entry.topic])
         elif entry.message and calibration_of(entry.message).known:
-            self.assembler.calibrate(self._topics.infos.index(entry.topic), entry.message)
+            for eye in (eye for eye, topic in enumerate(self._topics.infos) if topic == entry.topic):
+                self.assembler.calibrate(eye, entry.message)
 
     def _placed(self, most_waiting: int) -> Iterator[Shot | InputError]:
         """The waiting frames whose pose is known by now, or never will be."""
+        eyes = len(self._topics.images)
         while self._waiting:
-            left, outcome = self._waiting[0][0], None
+            frame, outcome = self._waiting[0], None
+            left, depth = frame[0], frame[eyes].message if self._topics.depth else None
             try:
-                viewpoint = self.assembler.viewpoint(left.stamp, left.message.header.frame_id)
+                viewpoint = self.assembler.viewpoint(left.stamp, left.message.header.frame_id, depth)
             except InputError as error:
                 time_went_back = self._waiting[-1][0].stamp < left.stamp
                 if (
@@ -131,11 +159,13 @@ class BagSource:
                 ):
                     return
                 outcome = error
-            frame, eyes = self._waiting.popleft(), len(self._topics.images)
+            self._waiting.popleft()
             images = tuple(partial(self._decoder.decode, image.message) for image in frame[:eyes])
-            masks = tuple(partial(decode_mask, mask.message) for mask in frame[eyes:])
+            masks = [folder.of(left.number) for folder in self._mask_folders]
+            masks += [partial(decode_mask, mask.message) for mask in frame[eyes + bool(depth) :]]
+            stored = self._depth_folder.of(left.number) if self._depth_folder else None
             yield outcome or Shot(
-                viewpoint, images, self._mask_folders.of(left.number) if self._mask_folders else masks
+                viewpoint, images, tuple(masks), partial(decode_depth, depth) if depth else stored
             )
 
     def _unpaired(self, pairer: Pairer[_Image]) -> InputError:

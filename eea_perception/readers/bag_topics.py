@@ -5,13 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import product
 
 from ..camera.encodings import ImageDecoder
-from ..camera.topics import camera_of, info_topic_of, mask_sources, partner_of, says_rectified, words_of
+from ..camera.topics import (
+    STEREO_INSTEAD,
+    camera_of,
+    depth_beside,
+    device_of,
+    info_topic_of,
+    is_folder,
+    mask_sources,
+    partner_of,
+    says_depth,
+    says_rectified,
+    words_of,
+)
 from ..errors import InputError
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 from .bag import Bag
+from .source import warn_of_unused_depth
 
 _IMAGES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _INFO = ("sensor_msgs/msg/CameraInfo",)
@@ -22,31 +36,24 @@ _MOST_LISTED = 25
 @dataclass(frozen=True)
 class CameraTopics:
     images: tuple[str, ...]  # left and maybe right
-    infos: tuple[str | None, str | None]
+    infos: tuple[str | None, str | None, str | None]  # left, right, depth
+    depth: str | None
 
 
 def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
     """Those that were asked for, or else the best form of the only camera that fits."""
-    pictures = _of_types(bag, _IMAGES)
-    if not pictures:
+    depths = _depth_topics(bag)
+    asked = parameters.depth and parameters.depth.lower() != NO_CAMERA and not is_folder(parameters.depth)
+    depth = _named(bag, parameters.depth, _IMAGES) if asked else None
+    pictures = [topic for topic in _of_types(bag, _IMAGES) if topic not in (*depths, depth)]
+    if not pictures and not parameters.left:
         others = [f"{topic} ({kind})" for topic, kind in sorted(bag.types.items())]
-        raise InputError(f"{bag.path} has no camera topic (Image or CompressedImage); it has {_list(others)}")
-    alone = parameters.right.lower() == NO_CAMERA or parameters.side_by_side
-    right = "" if alone or not parameters.right else _named(bag, parameters.right, _IMAGES)
-    if parameters.left:
-        left = _named(bag, parameters.left, _IMAGES)
-        if left == right:
-            raise InputError(f"{left} is given for both cameras: name two topics, or set `side_by_side`")
-        images = (left, right) if right else _with_partner(left, () if alone else pictures)
-    else:
-        masks = mask_sources(parameters.target)
-        pictures = [
-            t for t in pictures if _NOT_PICTURES.isdisjoint(words_of(t)) and t not in masks
-        ] or pictures
-        images = _found(
-            bag, [t for t in pictures if not t.startswith("/eea/")] or pictures, right, parameters
+        raise InputError(
+            f"{bag.path} has no camera topic (Image or CompressedImage){', only depth' * bool(depths)}; "
+            f"it has {_list(others)}"
         )
-    images = images[:1] if alone else images
+    depths = [depth] if depth else [] if parameters.depth else depths
+    images = _images(bag, pictures, depths, parameters)
     left_info, right_info = _infos(bag, images, parameters.side_by_side)
     left_info = _named(bag, parameters.left_info, _INFO) if parameters.left_info else left_info
     right_info = _named(bag, parameters.right_info, _INFO) if parameters.right_info else right_info
@@ -54,7 +61,52 @@ def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
         raise InputError(
             f"{left_info} would serve both cameras: set `left_info` and `right_info`, or `calibration`"
         )
-    return CameraTopics(images, (left_info, right_info))
+    if depths and not depth:
+        depth = _depth_for(
+            bag, images[0], depths, len(images) == 2 or bool(right_info) or parameters.side_by_side
+        )
+    return CameraTopics(images, (left_info, right_info, depth and _info_of(bag, depth)), depth)
+
+
+def _images(bag: Bag, pictures: list[str], depths: list[str], parameters: Parameters) -> tuple[str, ...]:
+    alone = parameters.right.lower() == NO_CAMERA or parameters.side_by_side
+    right = "" if alone or not parameters.right else _named(bag, parameters.right, _IMAGES)
+    if parameters.left:
+        left = _named(bag, parameters.left, _IMAGES)
+        if left == right:
+            raise InputError(f"{left} is given for both cameras: name two topics, or set `side_by_side`")
+        return (left, right) if right else _with_partner(left, () if alone else pictures)
+    masks = mask_sources(parameters.target)
+    pictures = [t for t in pictures if _NOT_PICTURES.isdisjoint(words_of(t)) and t not in masks] or pictures
+    pictures = [topic for topic in pictures if not topic.startswith("/eea/")] or pictures
+    return _found(bag, pictures, depths, right, parameters)[: 1 if alone else 2]
+
+
+def _depth_topics(bag: Bag) -> list[str]:
+    """A name is not enough, since a depth camera's colour may be under it too."""
+
+    def holds_depth(topic: str) -> bool:
+        message = bag.first(topic)
+        form = (getattr(message, "encoding", "") or getattr(message, "format", "")).lower()
+        return form.startswith(("16uc1", "mono16", "32fc1")) or "compresseddepth" in form
+
+    named = [t for t in _of_types(bag, _IMAGES) if says_depth(t) or t.endswith("/compressedDepth")]
+    return [topic for topic in named if holds_depth(topic) and not topic.startswith("/eea/")]
+
+
+def _depth_for(bag: Bag, left: str, depths: list[str], stereo: bool) -> str | None:
+    def frame_of(topic: str) -> str:
+        return message.header.frame_id if (message := bag.first(topic)) else ""
+
+    depth = depth_beside(left, depths)
+    if not depth and (frame := frame_of(left)):
+        depth = next((topic for topic in depths if frame_of(topic) == frame), None)
+    if not depth:
+        cause = f"it seems to be another camera's than {left}. Set `depth` to its topic to use it, or to none"
+        warn_of_unused_depth(_list(depths), cause)
+    elif stereo:
+        warn_of_unused_depth(depth, STEREO_INSTEAD.format(depth))
+    return None if stereo else depth
 
 
 def mask_topics(bag: Bag, names: Sequence[str]) -> tuple[str, ...]:
@@ -63,14 +115,27 @@ def mask_topics(bag: Bag, names: Sequence[str]) -> tuple[str, ...]:
     return _with_partner(topics[0], _of_types(bag, _IMAGES)) if len(topics) == 1 else topics
 
 
-def _found(bag: Bag, pictures: list[str], right: str, parameters: Parameters) -> tuple[str, ...]:
-    """A stereo pair is preferred to single cameras, and a calibrated camera to one that is not."""
+def _found(
+    bag: Bag, pictures: list[str], depths: list[str], right: str, parameters: Parameters
+) -> tuple[str, ...]:
+    """Stereo comes before depth and that before one camera; a calibrated camera before one that is not.
+
+    But a device's colour with depth comes before its own grey pair, from which it made that depth.
+    """
     choices = [_with_partner(topic, pictures) for topic in pictures]
     if right:
         choices = [choice for choice in choices if choice[1:] == (right,)]
         if not choices:
             raise InputError(f"no left topic goes with {right}: give --left, one of {_list(pictures)}")
-    choices = [choice for choice in choices if len(choice) == 2] or choices
+    deep = [choice for choice in choices if len(choice) == 1 and depth_beside(choice[0], depths)]
+    coloured = [choice for choice in deep if _channels(bag, choice[0]) == 3]
+    devices = [device_of(choice[0]) for choice in coloured]
+    pairs = [
+        choice
+        for choice in choices
+        if len(choice) == 2 and (device_of(choice[0]) not in devices or _channels(bag, choice[0]) == 3)
+    ]
+    choices = list(pairs or coloured or deep or choices)
     if not parameters.calibration:
         choices = [choice for choice in choices if all(_info_of(bag, topic) for topic in choice)] or choices
     cameras: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
@@ -87,14 +152,21 @@ def _best_form(bag: Bag, forms: list[tuple[str, ...]]) -> tuple[str, ...]:
     """Colour before grey, rectified before raw, then the one with more frames, then without compression."""
 
     def merit(form: tuple[str, ...]) -> tuple[int, bool, int, bool]:
-        try:
-            message = bag.first(form[0])
-            channels = ImageDecoder().decode(message).shape[2] if message else 0
-        except InputError:
-            channels = 0
-        return channels, says_rectified(form[0]), bag.counts[form[0]], bag.types[form[0]] == _IMAGES[0]
+        return (
+            _channels(bag, form[0]),
+            says_rectified(form[0]),
+            bag.counts[form[0]],
+            bag.types[form[0]] == _IMAGES[0],
+        )
 
     return max(forms, key=merit) if len(forms) > 1 else forms[0]
+
+
+def _channels(bag: Bag, topic: str) -> int:
+    try:
+        return ImageDecoder().decode(message).shape[2] if (message := bag.first(topic)) else 0
+    except InputError:
+        return 0
 
 
 def _with_partner(left: str, topics: Sequence[str]) -> tuple[str, ...]:
@@ -127,8 +199,8 @@ def _info_of(bag: Bag, image: str) -> str | None:
 def _named(bag: Bag, name: str, kinds: Sequence[str]) -> str:
     """The topic that was meant: its first slash and `/compressed` may be left out."""
     topics, bare = _of_types(bag, kinds), name.strip("/")
-    for topic in (f"/{bare}", bare, f"/{bare}/compressed", f"{bare}/compressed"):
-        if topic in topics:
+    for ending, start in product(("", "/compressedDepth", "/compressed"), ("/", "")):
+        if (topic := f"{start}{bare}{ending}") in topics:
             return topic
     raise InputError(
         f"{bag.path} has no {kinds[0].rpartition('/')[2]} messages on {name}; it has {_list(topics)}"

@@ -14,13 +14,13 @@ import numpy as np
 from ..camera.assembly import Assembler
 from ..camera.calibration_files import read_calibration
 from ..camera.encodings import ImageDecoder, check_size
-from ..camera.topics import mask_sources
+from ..camera.topics import STEREO_INSTEAD, mask_sources
 from ..errors import InputError
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 from .folders import listed
-from .image_files import MaskFolders, images_in, is_image, partners, read_image
-from .source import Picture, Shot
+from .image_files import FrameFolder, depth_folder, images_in, is_image, mask_folders, partners, read_image
+from .source import Picture, Shot, warn_of_unused_depth
 
 DEFAULT_FPS = 30.0
 _VIDEOS = {
@@ -39,7 +39,8 @@ _VIDEOS = {
     ".h264",
 }
 _INPUTS = (
-    "a rosbag2, a ROS 1 .bag, a video, an image, a folder of images, or a folder with left/ and maybe right/"
+    "a rosbag2, a ROS 1 .bag, a video, an image, a folder of images, or a folder with left/ and maybe right/ "
+    "or depth/"
 )
 
 logger = logging.getLogger(__name__)
@@ -65,8 +66,10 @@ class FileSource:
             self._files = [frames, *(partners(frames, images_in(eye)) for eye in eyes[1:])]
             self.length = len(frames)
         self._fps = parameters.fps or (self._videos[0].fps if self._videos else DEFAULT_FPS)
-        masks = mask_sources(parameters.target)
-        self._masks = MaskFolders(masks, frames) if masks else None
+        self._masks = mask_folders(mask_sources(parameters.target), frames)
+        self._depth = _depth(eyes, frames, parameters)
+        if self._depth:
+            self.description += f" with {self._depth.path}"
 
     def shots(self) -> Iterator[Shot | InputError]:
         videos = zip(*(video.pictures() for video in self._videos), strict=False)
@@ -75,7 +78,8 @@ class FileSource:
                 yield images
             else:
                 viewpoint = self.assembler.viewpoint(number / self._fps)
-                yield Shot(viewpoint, images, self._masks.of(number) if self._masks else ())
+                masks = tuple(folder.of(number) for folder in self._masks)
+                yield Shot(viewpoint, images, masks, self._depth.of(number) if self._depth else None)
 
     def _stills(self) -> Iterator[tuple[Picture, ...] | InputError]:
         decode = ImageDecoder().decode_file
@@ -146,6 +150,23 @@ def _eyes(path: Path, parameters: Parameters) -> list[Path]:
     if right.samefile(left):
         raise InputError(f"{left} is given for both cameras: name two, or set `side_by_side`")
     return [left, right]
+
+
+def _depth(eyes: Sequence[Path], frames: Sequence[Path] | int, parameters: Parameters) -> FrameFolder | None:
+    """What was asked for, or else what is called `depth` beside a single camera's `left`."""
+    if parameters.depth.lower() == NO_CAMERA:
+        return None
+    if parameters.depth:
+        return depth_folder(Path(parameters.depth).expanduser(), frames)
+    beside = listed(eyes[0].parent, _is_footage) if eyes[0].stem.lower() == "left" else []
+    for path in (path for path in beside if path.stem.lower() == "depth"):
+        try:
+            if len(eyes) == 2 or parameters.side_by_side:
+                raise InputError(STEREO_INSTEAD.format(path))
+            return depth_folder(path, frames)
+        except InputError as error:
+            warn_of_unused_depth(path, error)
+    return None
 
 
 def _calibration_beside(left: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Folders of images and of masks, and which file of one goes with which of another."""
+"""Folders of images, masks and depth, and which file of one goes with which of another."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from ..camera.encodings import decompress, mask_of
+from ..camera.encodings import decode_depth_file, decompress, mask_of
 from ..errors import InputError
 from ..scene.geometry import Array
 from .folders import listed
@@ -57,36 +57,44 @@ def _last_number(path: Path) -> object:
     return int(numbers[-1]) if numbers else path
 
 
-class MaskFolders:
-    """A folder of left masks, one that holds left/ and maybe right/, or two folders.
+class FrameFolder:
+    """A folder with a file of some `kind` for each frame.
 
-    `frames` is the left images' files, whose names the masks follow, or else the number of frames.
+    `frames` is the left images' files, whose names these follow, or else the number of frames.
     """
 
-    def __init__(self, sources: Sequence[str], frames: Sequence[Path] | int) -> None:
-        folders = [Path(source).expanduser() for source in sources]
-        if missing := [folder for folder in folders if not folder.exists()]:
-            raise InputError(f"there is no folder of masks at {missing[0]}")
-        if len(folders) == 1 and (folders[0] / "left").is_dir():
-            folders = [folders[0] / side for side in ("left", "right") if (folders[0] / side).is_dir()]
-        self._folders = folders
-        self._files = [self._matched(images_in(folder), frames) for folder in folders]
+    def __init__(
+        self, path: Path, frames: Sequence[Path] | int, kind: str, decode: Callable[[bytes], Array]
+    ) -> None:
+        if not path.exists():
+            raise InputError(f"there is no folder of {kind}s at {path}")
+        self.path, self._kind, self._decode = path, kind, decode
+        files = images_in(path)
+        self._files: Sequence[Path | None] = files
+        if not isinstance(frames, int):
+            self._files = partners(frames, files)
+        elif len(files) != frames:
+            self._files = partners([Path(f"frames/{n}") for n in range(frames)], files)
 
-    def of(self, number: int) -> tuple[Picture, ...]:
-        return tuple(partial(self._read, eye, number) for eye in range(len(self._files)))
+    def of(self, number: int) -> Picture:
+        return partial(self._read, number)
 
-    @staticmethod
-    def _matched(masks: list[Path], frames: Sequence[Path] | int) -> Sequence[Path | None]:
-        if isinstance(frames, int):
-            return (
-                masks
-                if len(masks) == frames
-                else partners([Path(f"frames/{n}") for n in range(frames)], masks)
-            )
-        return partners(frames, masks)
+    def _read(self, number: int) -> Array:
+        if number >= len(self._files) or (path := self._files[number]) is None:
+            raise InputError(f"{self.path} has no {self._kind} for frame {number}")
+        return read_image(path, self._decode)
 
-    def _read(self, eye: int, number: int) -> Array:
-        files = self._files[eye]
-        if number >= len(files) or (path := files[number]) is None:
-            raise InputError(f"{self._folders[eye]} has no mask for frame {number}")
-        return read_image(path, lambda data: mask_of(decompress(data)))
+
+def mask_folders(sources: Sequence[str], frames: Sequence[Path] | int) -> list[FrameFolder]:
+    """Of a folder of left masks, one that holds left/ and maybe right/, or two folders."""
+    folders = [Path(source).expanduser() for source in sources]
+    if len(folders) == 1 and (folders[0] / "left").is_dir():
+        folders = [folders[0] / side for side in ("left", "right") if (folders[0] / side).is_dir()]
+    return [FrameFolder(folder, frames, "mask", lambda data: mask_of(decompress(data))) for folder in folders]
+
+
+def depth_folder(path: Path, frames: Sequence[Path] | int) -> FrameFolder:
+    """Refused at once if it holds pictures."""
+    folder = FrameFolder(path, frames, "depth image", decode_depth_file)
+    read_image(images_in(path)[0], decode_depth_file)
+    return folder

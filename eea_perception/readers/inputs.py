@@ -23,7 +23,7 @@ from .source import Shot, Source
 _BYTES_AHEAD, _FRAMES_AHEAD = 64_000_000, 64  # decoded before they are asked for
 _HOPELESS = 500  # frames dropped before the first usable one
 _MOST_CAUSES = 20
-_Decoded = tuple[list[Array], list[Array]]  # images, masks
+_Decoded = tuple[list[Array], list[Array], Array | None]  # images, masks, depth
 
 logger = logging.getLogger(__name__)
 
@@ -63,7 +63,7 @@ class Recording:
         self._worker = ThreadPoolExecutor(1, "eea-decoder")
         stack.callback(self._worker.shutdown, cancel_futures=True)
         self._ahead: deque[tuple[Shot, Future[_Decoded]] | InputError] = deque()
-        self._depth, self._delivered = 1, 0
+        self._lead, self._delivered = 1, 0
         self._causes: dict[str, str] = {}
         self._warned = 0
 
@@ -88,9 +88,8 @@ class Recording:
                     self._drop(str(error))
                     continue
                 self._delivered += 1
-                self._depth = min(
-                    max(_BYTES_AHEAD // sum(image.nbytes for image in pair.images), 1), _FRAMES_AHEAD
-                )
+                size = sum(image.nbytes for image in (*pair.images, pair.depth) if image is not None)
+                self._lead = min(max(_BYTES_AHEAD // size, 1), _FRAMES_AHEAD)
                 self._read_ahead()
                 self._warn()
                 yield pair
@@ -102,7 +101,7 @@ class Recording:
 
     def _read_ahead(self) -> bool:
         """Whether anything is left."""
-        while len(self._ahead) < self._depth and (shot := next(self._shots, None)):
+        while len(self._ahead) < self._lead and (shot := next(self._shots, None)):
             self._ahead.append(
                 shot if isinstance(shot, InputError) else (shot, self._worker.submit(_decode, shot))
             )
@@ -129,4 +128,8 @@ class Recording:
 
 
 def _decode(shot: Shot) -> _Decoded:
-    return [image() for image in shot.images], [mask() for mask in shot.masks]
+    return (
+        [image() for image in shot.images],
+        [mask() for mask in shot.masks],
+        shot.depth() if shot.depth else None,
+    )

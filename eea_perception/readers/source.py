@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
 from ..camera.assembly import Assembler, Viewpoint
+from ..camera.topics import UNUSED_DEPTH
 from ..errors import InputError
 from ..scene.geometry import Array
 
@@ -18,6 +20,11 @@ class Shot:
     viewpoint: Viewpoint
     images: tuple[Picture, ...]
     masks: tuple[Picture, ...] = ()
+    depth: Picture | None = None
+
+
+def warn_of_unused_depth(depth: object, cause: object) -> None:
+    logging.getLogger(__name__).warning(UNUSED_DEPTH.format(depth, cause))
 
 
 class Source(Protocol):

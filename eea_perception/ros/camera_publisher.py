@@ -14,21 +14,25 @@ from .node import EeaNode
 
 
 class CameraPublisher:
-    """With one camera, the right camera_info says so by its frame_id, so that nobody waits for a second."""
+    """The camera_info of a right camera or depth that is absent says so, so that nobody waits for it."""
 
     def __init__(self, node: EeaNode, prefix: str) -> None:
-        self._node = node
-        self.images = [Topic(f"{prefix}/{side}/image_raw", wire.IMAGE, depth=5) for side in SIDES]
+        self._node, names = node, (*SIDES, "depth")
+        self.images = [Topic(f"{prefix}/{name}/image_raw", wire.IMAGE, depth=5) for name in names]
         self._infos = [
-            Topic(f"{prefix}/{side}/camera_info", wire.INFO, depth=1, latched=True) for side in SIDES
+            Topic(f"{prefix}/{name}/camera_info", wire.INFO, depth=1, latched=True) for name in names
         ]
         node.advertise((*self._infos, *self.images))
 
     def publish(self, pair: StereoPair, header: Header) -> None:
         time, cameras = nanoseconds_of(header), pair.rig.cameras
-        frames = (header.frame_id, header.frame_id if pair.rig.metric else NO_CAMERA)
-        for topic, camera, frame_id in zip(self._infos, (cameras[0], cameras[-1]), frames, strict=True):
-            self._node.send(topic, wire.camera_info(camera, time, frame_id))
-        for topic, image in zip(self.images, pair.images, strict=False):
-            if self._node.listeners(topic):
+        images = (pair.images[0], pair.images[1] if pair.images[1:] else None, pair.depth)
+        for topic, camera, image in zip(
+            self._infos, (cameras[0], cameras[-1], cameras[0]), images, strict=True
+        ):
+            self._node.send(
+                topic, wire.camera_info(camera, time, NO_CAMERA if image is None else header.frame_id)
+            )
+        for topic, image in zip(self.images, images, strict=True):
+            if image is not None and self._node.listeners(topic):
                 self._node.send(topic, image_message(image, header))

@@ -13,7 +13,7 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from ..camera.encodings import ImageDecoder, check_size
+from ..camera.encodings import ImageDecoder, check_size, encoding_of
 from ..messages.wire import nanoseconds
 from ..scene.geometry import Array
 
@@ -36,11 +36,10 @@ def nanoseconds_of(header: Header) -> int:
 
 
 def image_message(pixels: Array, header: Header) -> Image:
-    """Of uint8 pixels, grey or BGR."""
-    pixels = np.ascontiguousarray(np.atleast_3d(pixels))
-    height, width, channels = pixels.shape
-    encoding = "bgr8" if channels == 3 else "mono8"
-    message = Image(header=header, height=height, width=width, encoding=encoding, step=width * channels)
+    """Of uint8 pixels, grey or BGR, or of depth."""
+    pixels = np.ascontiguousarray(pixels)
+    (height, width), step = pixels.shape[:2], pixels[0].nbytes
+    message = Image(header=header, height=height, width=width, encoding=encoding_of(pixels), step=step)
     message.data.frombytes(pixels.data.cast("B"))  # assigning to it checks each byte, for some 40 ms
     return message
 

@@ -1,4 +1,4 @@
-"""A camera's topics, TF and masks, as stereo pairs."""
+"""A camera's topics, TF, depth and masks, as stereo pairs."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 
-from ..camera.assembly import Assembler, Viewpoint
+from ..camera.assembly import DEPTH, Assembler, Viewpoint
 from ..camera.calibration_files import read_calibration
-from ..camera.encodings import decode_mask
+from ..camera.encodings import decode_depth, decode_mask
 from ..camera.pairing import stamp_of
 from ..camera.rig import StereoPair
 from ..camera.transforms import LateTransformError
@@ -23,8 +23,9 @@ from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 from .backlog import Backlog
 from .conversions import Decoder
+from .depth_input import DepthInput
 from .listener import IMAGES, Listener
-from .names import camera_topics
+from .names import camera_topics, info_beside
 from .node import EeaNode
 from .synchronising import make_pairer
 from .watch import Watch
@@ -42,8 +43,9 @@ class Frame(NamedTuple):
 
 
 class _Waiting(NamedTuple):
-    messages: tuple[Any, ...]  # images, then masks
-    eyes: int
+    images: tuple[Any, ...]
+    depth: Any
+    masks: tuple[Any, ...]
     arrival: float
 
 
@@ -59,25 +61,20 @@ class CameraFeed:
         self._waiting: deque[_Waiting] = deque()
         self._backlog: Backlog[tuple[Viewpoint, _Waiting]] = Backlog()
         self._started = False
-        self._newest_left: Any = None
+        self._newest: dict[Listener | None, Any] = {}
         self._decoder = Decoder()
         images, infos = camera_topics(node, settings)
-        calibrations = read_calibration(settings.calibration)
-        self._assembler = Assembler(settings, node.resolve_topic_name(images[0]), calibrations)
-        intake = ReentrantCallbackGroup()  # goes on while the worker is busy
-        self._listener = partial(Listener, node, group=intake)
-        self._used = node.create_guard_condition(self._work, intake)
+        left, calibrations = node.resolve_topic_name(images[0]), read_calibration(settings.calibration)
+        self._assembler = Assembler(settings, left, calibrations, placed=with_tf)
+        self._intake = ReentrantCallbackGroup()  # goes on while the worker is busy
+        self._used = node.create_guard_condition(self._work, self._intake)
+        self._listeners: list[Listener] = []
         self._infos = [
-            self._listener(topic, (INFO,), partial(self._on_info, eye), depth=1, latched=None)
-            for eye, topic in enumerate(() if calibrations else infos)
+            self._listen_to_info(topic, eye) for eye, topic in enumerate(() if calibrations else infos)
         ]
-        self._transforms = [
-            self._listener(
-                tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=500, latched=tf.latched
-            )
-            for tf in ((TF_STATIC, TF) if with_tf else ())
-        ]
-        self._images = [self._listen(topic, settings.reliability) for topic in images]
+        self._transforms = self._listen_to_tf() if with_tf else []
+        self._images = [self._listen_to_images(topic, reliability=settings.reliability) for topic in images]
+        self._depth = DepthInput(node, settings, left, self._listen_to_depth)
         self._masks: list[Listener] = []
         self._eyes = len(images)
         self._watch = Watch(node)
@@ -87,17 +84,26 @@ class CameraFeed:
         """From now on each frame needs a mask from the first topic, and from the second once it is heard."""
         for listener in self._masks:
             listener.close()
-        self._masks = [self._listen(topic, "auto") for topic in topics]
+            self._listeners.remove(listener)
+            self._newest.pop(listener, None)
+        self._masks = [self._listen_to_images(topic) for topic in topics]
         self._pair_afresh()
         self._backlog.clear()
 
     def tick(self) -> None:
-        for listener in self._listeners():
+        self._depth.search(self._stereo)
+        if self._started:
+            self._depth.warn_if_silent()
+        for listener in self._listeners:
             listener.follow_publishers()
-        self._work()
+        # One camera can go without a calibration.
+        self._watch.check(self._streams, self._eyes, self._infos if self._stereo else [], self._pairer)
         self._node.health.counts["skipped"] = self._backlog.skipped
-        stereo = self._eyes == 2 or self._settings.side_by_side  # one camera can go without a calibration
-        self._watch.check(self._streams, self._eyes, self._infos if stereo else [], self._pairer)
+        self._used.trigger()  # a frame may have waited long enough
+
+    @property
+    def _stereo(self) -> bool:
+        return self._eyes == 2 or self._settings.side_by_side
 
     def _work(self) -> None:
         """Place the frames that can be, and set the worker going on the next."""
@@ -110,30 +116,28 @@ class CameraFeed:
     def _use(self, viewpoint: Viewpoint, waiting: _Waiting) -> None:
         start = time.monotonic()
         try:
-            images = [self._decoder.decode(message) for message in waiting.messages[: waiting.eyes]]
-            masks = [decode_mask(message) for message in waiting.messages[waiting.eyes :]]
-            pair = self._assembler.pair(viewpoint, images, masks)
+            images = [self._decoder.decode(message) for message in waiting.images]
+            masks = [decode_mask(message) for message in waiting.masks]
+            depth = decode_depth(waiting.depth) if waiting.depth else None
+            pair = self._assembler.pair(viewpoint, images, masks, depth)
         except InputError as error:
             self._node.health.dropped(error)
         else:
-            self.deliver(Frame(pair, waiting.messages[0].header, waiting.arrival))
+            self.deliver(Frame(pair, waiting.images[0].header, waiting.arrival))
         self._backlog.spent(time.monotonic() - start)
-
-    def _listeners(self) -> tuple[Listener, ...]:
-        return (*self._infos, *self._transforms, *self._masks, *self._images)
 
     def _place_frames(self) -> None:
         """Move the waiting frames whose camera is now known to the backlog."""
         while self._waiting:
             waiting = self._waiting[0]
-            left = waiting.messages[0]
+            left = waiting.images[0]
             patient = len(self._waiting) <= MOST_WAITING and time.monotonic() < waiting.arrival + PATIENCE
             try:
-                viewpoint = self._assembler.viewpoint(stamp_of(left), left.header.frame_id)
+                viewpoint = self._assembler.viewpoint(stamp_of(left), left.header.frame_id, waiting.depth)
                 if patient and not self._started and self._may_improve(viewpoint):
                     break
-                size = sum(len(message.data) for message in waiting.messages)
-                self._backlog.add(viewpoint.stamp, size, (viewpoint, waiting))
+                messages = filter(None, (*waiting.images, waiting.depth, *waiting.masks))
+                self._backlog.add(viewpoint.stamp, sum(len(m.data) for m in messages), (viewpoint, waiting))
                 self._started = True
             except InputError as error:
                 if patient and isinstance(error, LateTransformError):
@@ -142,46 +146,87 @@ class CameraFeed:
             self._waiting.popleft()
 
     def _may_improve(self, viewpoint: Viewpoint) -> bool:
-        """The first images may be heard before the camera_info and TF that were sent ahead of them."""
-        return (self._with_tf and viewpoint.pose is None) or not all(info.count for info in self._infos)
+        """The first images may be heard before the camera_info, TF and depth that were sent with them."""
+        unplaced = self._with_tf and viewpoint.pose is None
+        return unplaced or not all(info.count for info in self._infos) or self._depth.is_coming
 
-    def _listen(self, topic: str, reliability: str) -> Listener:
-        listener: Listener = self._listener(
-            topic, IMAGES, lambda image: self._on_image(listener, image), reliability=reliability, depth=QUEUE
+    def _listen(
+        self, topic: str, types: tuple[str, ...], receive: Callable[[Any], None], **options: Any
+    ) -> Listener:
+        def take(message: Any) -> None:
+            receive(message)
+            self._work()
+
+        self._listeners.append(Listener(self._node, topic, types, take, group=self._intake, **options))
+        return self._listeners[-1]
+
+    def _listen_to_images(self, topic: str, **options: Any) -> Listener:
+        listener: Listener = self._listen(
+            topic, IMAGES, lambda image: self._on_image(listener, image), depth=QUEUE, **options
         )
         return listener
 
-    def _pair_afresh(self) -> None:
+    def _listen_to_info(self, topic: str, eye: int) -> Listener:
+        return self._listen(topic, (INFO,), partial(self._on_info, eye), depth=1, latched=None)
+
+    def _listen_to_tf(self) -> list[Listener]:
+        return [
+            self._listen(tf.name, (tf.type,), partial(self._on_tf, tf.latched), depth=500, latched=tf.latched)
+            for tf in (TF_STATIC, TF)
+        ]
+
+    def _listen_to_depth(self, topic: str) -> Listener:
+        self._assembler.expect_depth(self._node.resolve_topic_name(topic))
+        self._listen_to_info(info_beside(self._node, topic), DEPTH)
+        return self._listen_to_images(
+            topic, reliability=self._settings.reliability, compressed="/compressedDepth"
+        )
+
+    def _pair_afresh(self, with_newest: bool = False) -> None:
+        """The newest images may have been waiting for a partner that is no longer needed, or now is."""
         masks = [mask for eye, mask in enumerate(self._masks[: self._eyes]) if eye == 0 or mask.count]
-        self._streams = [*self._images[: self._eyes], *masks]
+        depth = [self._depth.images] if self._depth.images and self._depth.in_use else []
+        self._streams = [*self._images[: self._eyes], *depth, *masks]
         self._pairer = make_pairer(len(self._streams), self._settings.max_skew)
         self._waiting.clear()
+        for listener in self._streams:
+            if with_newest and listener in self._newest:
+                self._pair(listener, self._newest[listener])
+
+    def _pair(self, listener: Listener, image: Any) -> None:
+        eyes, deep = self._eyes, self._depth.in_use
+        for messages in self._pairer.add(self._streams.index(listener), stamp_of(image), image):
+            self._watch.paired()
+            depth = messages[eyes] if deep else None
+            self._waiting.append(_Waiting(messages[:eyes], depth, messages[eyes + deep :], time.monotonic()))
 
     def _on_image(self, listener: Listener, image: Any) -> None:
-        if listener.count == 1 and listener in self._masks[1:]:
-            self._pair_afresh()
-        if listener is self._images[0]:
-            self._newest_left = image
-        if listener in self._streams:
-            for messages in self._pairer.add(self._streams.index(listener), stamp_of(image), image):
-                self._watch.paired()
-                self._waiting.append(_Waiting(messages, self._eyes, time.monotonic()))
-        self._work()
+        self._newest[listener] = image
+        if listener.count == 1:
+            self._depth.search(self._stereo)
+            if listener in self._masks[1:]:
+                self._pair_afresh()
+        left, depth = self._newest.get(self._images[0]), self._newest.get(self._depth.images)
+        if left and depth and not self._transforms and left.header.frame_id != depth.header.frame_id:
+            self._transforms = self._listen_to_tf()
+        if self._depth.takes_up(self._assembler, left, depth, quietly=not self._started):
+            self._pair_afresh(with_newest=True)
+        elif listener in self._streams:
+            self._pair(listener, image)
 
     def _on_info(self, eye: int, info: Any) -> None:
         absent = info.header.frame_id == NO_CAMERA
         if eye == 1 and self._eyes != (eyes := 1 if absent else len(self._images)):
             self._eyes = eyes
-            self._pair_afresh()
-            if absent and self._newest_left:
-                self._on_image(self._images[0], self._newest_left)  # it was waiting for a partner
+            self._pair_afresh(with_newest=absent)
+        if eye == DEPTH and self._depth.gives_up(info):
+            self._newest.pop(self._depth.images, None)
+            self._pair_afresh(with_newest=True)
         if not absent:
             self._assembler.calibrate(eye, info)
-        self._work()
 
     def _on_tf(self, static: bool, message: Any) -> None:
         # With no other TF our own frames hang from the camera's, and would pass for the robot's tree.
         ours = (OBJECT_FRAME, SCENE_FRAME)
         if not all(transform.child_frame_id.startswith(ours) for transform in message.transforms):
             self._assembler.transforms.add(message, static)
-            self._work()

@@ -20,7 +20,7 @@ Arguments = Mapping[str, tuple[str | None, str]]  # by name: the default (None i
 
 _COMMON: Arguments = {
     "target": ("", "What to model, such as red or '[red, box:10,20,80,60]'. Empty: as in params, else auto"),
-    "params": ("", "A parameter file, or the name of one that ships: zed, realsense, stereo_image_proc"),
+    "params": ("", "A parameter file, or the name of one in config/, such as zed or realsense"),
     "rviz": ("false", "Also start RViz"),
 }
 
@@ -74,7 +74,7 @@ def node(executable: str, values: Mapping[str, str], respawn: bool = False, last
 def replay(context: LaunchContext, values: Mapping[str, str]) -> list[Node]:
     """The player and the three nodes. With RViz they stay up when the recording ends."""
     # The player has applied the camera's settings, and publishes on the default topics.
-    camera = dict.fromkeys(("left", "right", "left_info", "right_info", "calibration", "camera_frame"), "")
-    played = {**values, **camera, "rectified": "false", "side_by_side": "false"}
+    camera = ("left", "right", "depth", "left_info", "right_info", "calibration", "camera_frame")
+    played = {**values, **dict.fromkeys(camera, ""), "rectified": "false", "side_by_side": "false"}
     player = node("player", values, last=not is_set(context, "rviz"))
     return [player, *(node(executable, played) for executable in THREE_NODES)]

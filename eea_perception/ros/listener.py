@@ -42,14 +42,15 @@ class Listener:
         depth: int = 5,
         latched: bool | None = False,  # None: as the publishers
         group: CallbackGroup | None = None,
+        compressed: str = "/compressed",  # the ending of the topic that serves in its place
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.count, self.heard = 0, time.monotonic()
         self._node, self._types, self._receive = node, types, receive
         self._reliability, self._depth, self._latched, self._group = reliability, depth, latched, group
         # The name as it was given, since ROS would remap the resolved one a second time.
-        self._given = topic
-        guess = types[-1] if self.topic.endswith("/compressed") else types[0]
+        self._given, self._compressed = topic, compressed
+        guess = types[-1] if self.topic.endswith(compressed) else types[0]
         self._offer = Offer(topic, guess, reliability == "reliable" or bool(latched), bool(latched))
         self._subscription = self._subscribe()
 
@@ -87,7 +88,7 @@ class Listener:
         return "check that its node is running, with the same ROS_DOMAIN_ID"
 
     def _offers(self) -> Iterator[Offer]:
-        for topic in (self._given, f"{self.topic}/compressed")[: len(self._types)]:
+        for topic in (self._given, self.topic + self._compressed)[: len(self._types)]:
             publishers = self._node.get_publishers_info_by_topic(topic)
             if publishers := [publisher for publisher in publishers if publisher.topic_type in self._types]:
                 follow = self._reliability == "auto"

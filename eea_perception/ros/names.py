@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.validate_full_topic_name import validate_full_topic_name
 
 from ..camera.calibration import SIDES
-from ..camera.topics import info_topic_of, mask_sources, partner_of
+from ..camera.topics import info_topic_of, is_folder, mask_sources, partner_of
 from ..errors import InputError
 from ..messages.topics import EVENTS, MODEL
 from ..parameters import Parameters
@@ -31,7 +30,7 @@ def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str
     right = settings.right or partner_of(left)
     one_topic = settings.side_by_side or not right or right == NO_CAMERA
     images = [left] if one_topic or not right else [left, _absolute(right)]
-    beside = [_info_beside(node, image) for image in images]
+    beside = [info_beside(node, image) for image in images]
     if settings.side_by_side and (partner := partner_of(beside[0])):
         beside.append(partner)
     given = (settings.left_info, settings.right_info * (right != NO_CAMERA))
@@ -44,10 +43,17 @@ def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str
     return images, infos
 
 
+def depth_topic_of(settings: Parameters) -> str:
+    """The one that was asked for, if any. `player` publishes a folder's."""
+    if settings.depth.lower() in ("", NO_CAMERA):
+        return ""
+    return f"{CAMERA}/depth/image_raw" if is_folder(settings.depth) else _absolute(settings.depth)
+
+
 def mask_topics_of(targets: Sequence[str]) -> list[str]:
     """Of a `mask:` target: the left, and the right if named or implied. `player` publishes a folder's."""
     sources = list(mask_sources(targets))
-    if sources and Path(sources[0]).expanduser().is_dir():
+    if sources and is_folder(sources[0]):
         return [f"{CAMERA}/{side}/mask" for side in SIDES]
     if len(sources) == 1 and (partner := partner_of(sources[0])):
         sources.append(partner)
@@ -60,10 +66,10 @@ def as_republished(settings: Parameters, prefix: str) -> Parameters:
     fresh = replace(
         settings, left_info="", right_info="", calibration=(), camera_frame="", side_by_side=False
     )
-    return replace(fresh, left=left, right=right, rectified="false", reliability="reliable")
+    return replace(fresh, left=left, right=right, depth="", rectified="false", reliability="reliable")
 
 
-def _info_beside(node: Node, image: str) -> str:
+def info_beside(node: Node, image: str) -> str:
     """Follows a remapped image topic, unless it is remapped itself."""
     usual = info_topic_of(image)
     return usual if node.resolve_topic_name(usual) != usual else info_topic_of(node.resolve_topic_name(image))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from std_msgs.msg import Header
 
@@ -17,9 +16,8 @@ class StereoSubscriber(EeaNode):
 
     def __init__(self, in_memory: bool = False) -> None:
         super().__init__("stereo_subscriber")
-        # Between processes TF is the modeler's business, and frames stay in the camera's own frame.
-        settings = self.settings if in_memory else replace(self.settings, fixed_frame="")
-        self.feed = CameraFeed(self, settings, with_tf=in_memory)
+        # Between processes the camera's pose is the modeler's business, and frames stay in its own frame.
+        self.feed = CameraFeed(self, self.settings, with_tf=in_memory)
         self.feed.deliver = self._deliver
         self.hand_on: Callable[[Frame], None] = self._publish
         if not in_memory:

@@ -28,7 +28,7 @@ class Watch:
     def check(
         self, streams: Sequence[Listener], eyes: int, infos: Sequence[Listener], pairer: Pairer[Any]
     ) -> None:
-        """`streams` are the images of each of the `eyes`, and then any masks."""
+        """`streams` are the images of each of the `eyes`, and then any depth and masks."""
         health, seconds, now = self._node.health, self._node.settings.silence, time.monotonic()
         everyone = (*streams, *infos)
         for listener in everyone:
