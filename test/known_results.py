@@ -17,7 +17,17 @@ CAMERA = look_at((0, -0.64, 0.36), (0, 0, 0.06))
 
 
 def known_result(
-    things, frame=0, *, pair=None, states=None, joints=(), events=(), name=None, world=None, **setting
+    things,
+    frame=0,
+    *,
+    pair=None,
+    states=None,
+    joints=(),
+    events=(),
+    name=None,
+    world=None,
+    rejections=(),
+    **setting,
 ):
     """`things` gives each object's parts by its id. `world` carries all into another fixed frame."""
     world = make_pose() if world is None else world
@@ -40,7 +50,15 @@ def known_result(
         )
     usual = {"up": world[:3, 2], "up_source": "tf", "support": Plane(UP, 0.0).moved(world), "metric": True}
     observation = Observation(
-        0, frame, pair.stamp, "world", pair.pose, Setting(**usual | setting), tuple(groups), 900
+        0,
+        frame,
+        pair.stamp,
+        "world",
+        pair.pose,
+        Setting(**usual | setting),
+        tuple(groups),
+        900,
+        rejections=tuple(rejections),
     )
     structure, insight = (
         Structure(tuple(objects), tuple(joints)),

@@ -78,7 +78,7 @@ class Session:
 
     def said(self):
         """What each node last put on /diagnostics."""
-        return " | ".join(statuses[-1].message for statuses in self.statuses.values())
+        return " | ".join(statuses[-1].message for statuses in self.statuses.values() if statuses)
 
     def value(self, node, key):
         """A count in a node's last report."""

@@ -11,9 +11,10 @@ from simulated import UP, Thing, box, dumbbell, infer, observe, resting, up_and_
 from eea_perception.errors import InputError
 from eea_perception.messages import records
 from eea_perception.messages.schemas import FOLDER, schema_files
-from eea_perception.scene.observation import Light
+from eea_perception.scene.observation import Light, Rejection
 
 LIGHT = Light(-UP, 0.4, (0.5, 0.5, 0.5), (0.7, 0.6, 0.5))
+REJECTIONS = (Rejection("auto", (1, 2, 30, 40), "too flat"), Rejection("red", None, "none is in view", True))
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +23,9 @@ def seen():
         Thing(dumbbell(), up_and_down()),
         Thing([box()], resting(0.3), lambda t: "lost" if t > 2 else "seen"),
     ]
-    return [replace(observation, light=LIGHT) for observation in observe(things, 4, 10)]
+    return [
+        replace(observation, light=LIGHT, rejections=REJECTIONS) for observation in observe(things, 4, 10)
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +67,25 @@ def test_frames_read_back_and_lost_objects_have_no_parts(seen, run, tmp_path):
     for record, tracked in zip(frame.parts, seen[-1].groups[0].parts, strict=True):
         assert (record.id, record.shape) == (tracked.id, tracked.part.shape)
         np.testing.assert_allclose(record.as_part().pose, tracked.part.pose, atol=1e-5)
+
+
+def test_rectangles_reasons_and_rejections_travel_and_older_lines_do_without(seen, run, tmp_path):
+    shown, gone = run.structures[-1].objects
+    objects = replace(shown, bbox=tuple(np.arange(4)), visible=np.float32(0.5)), replace(gone, unseen=1.5)
+    groups = (replace(seen[-1].groups[0], bbox=(0, 1, 2, 3)), replace(seen[-1].groups[1], reason="covered"))
+    carried = records.decode_observation(records.encode_observation(replace(seen[-1], groups=groups)))
+    assert (carried.groups[0].bbox, carried.rejections) == ((0, 1, 2, 3), REJECTIONS)
+    line = json.loads(records.frame_line(carried, replace(run.structures[-1], objects=objects), 0.5))
+    added = ("bbox", "visible", "unseen", "reason")
+    older = {**line, "objects": [{k: v for k, v in o.items() if k not in added} for o in line["objects"]]}
+    del older["rejections"]
+    (tmp_path / "frames.jsonl").write_text(f"{json.dumps(line)}\n{json.dumps(older)}")
+    new, old = records.read_frames(tmp_path / "frames.jsonl")
+    assert (new.objects[0].bbox, new.objects[0].visible, new.objects[0].reason) == ((0, 1, 2, 3), 0.5, None)
+    assert (new.objects[1].bbox, new.as_structure().objects[1].unseen) == (None, 1.5)
+    assert (new.objects[1].reason, new.rejections, old.rejections) == ("covered", REJECTIONS, ())
+    assert old.objects[0].bbox is None and old.parts == new.parts
+    assert b"rejections" not in records.structure_line(replace(carried, rejections=()), run.structures[-1])
 
 
 def test_events_read_back(run, tmp_path):

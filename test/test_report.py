@@ -12,6 +12,7 @@ from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved, s
 from eea_perception.outputs.report import MOST_EVENTS, MOST_OBJECTS, ReportWriter
 from eea_perception.outputs.report_samples import MOST_EVENT_SHOTS, MOST_SHOTS, MOST_SPANS, Trace
 from eea_perception.parameters import Parameters
+from eea_perception.scene.observation import Rejection
 from eea_perception.scene.structure import Event
 
 BALL = [solid("sphere", 0.06, (0, 0, 0.03))]
@@ -86,6 +87,23 @@ def test_the_page_says_when_nothing_was_seen(tmp_path):
     page = in_chromium(report_of(tmp_path, (known_result({}, n) for n in range(3))))
     assert "Nothing was modelled" in page
     assert not re.search(r"NaN|undefined|null", page)
+
+
+def test_the_page_shows_what_was_turned_down_and_lost(tmp_path):
+    rejections = (
+        Rejection("point:5,6", None, "<b>no depth", True),
+        Rejection("auto", (1, 2, 30, 40), "too flat"),
+    )
+    lost = Event("lost", 0, 0.0, 0.0, 1, (10,), reason="left the image")
+    page = in_chromium(report_of(tmp_path, [known_result({1: BALL}, events=[lost], rejections=rejections)]))
+    for expected in (
+        "no lifts, 1 target not met",
+        "point:5,6 is not met, so whatever happened to it is not known: &lt;b&gt;no depth",
+        "<td>box:1,2,30,40</td><td>too flat</td><td>0</td><td>1</td>",
+        '<rect x="1" y="2" width="30" height="40">',
+        "lost: left the image",
+    ):
+        assert expected in page
 
 
 def test_a_long_run_is_thinned_evenly_and_counted_in_full(tmp_path):

@@ -3,10 +3,11 @@
 import itertools
 import json
 import threading
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
 from live_tools import RELIABLE, Driver, session
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
@@ -27,6 +28,7 @@ from eea_perception.ros.modeler import ModelerNode
 from eea_perception.ros.motion_inference import MotionInferenceNode
 from eea_perception.ros.pipeline import pipeline_nodes
 from eea_perception.ros.stereo_subscriber import StereoSubscriber
+from eea_perception.scene.observation import Rejection
 
 RED_BALL = solid("sphere", 0.08, (-0.08, 0, 0.04))
 BLUE_BALL = solid("sphere", 0.06, (0.1, 0, 0.03), colour=BLUE)
@@ -165,6 +167,26 @@ def test_the_player_s_depth_reaches_the_modeler_with_every_frame(
     assert [(pair.frame_id, len(pair.images)) for pair in modelled] == [("world", eyes)] * 3
     for pair, depth in zip(modelled, depths, strict=True):
         assert pair.depth.dtype == depth.dtype and np.array_equal(pair.depth, depth)
+
+
+def test_diagnostics_warn_while_a_target_stands_and_list_what_was_turned_down(lifting, monkeypatch):
+    standing, passing = (
+        Rejection("red", None, "none in view", True),
+        Rejection("auto", (1, 2, 3, 4), "too flat"),
+    )
+    rejections, update = [(standing, passing), (standing,), ()], Modeler.update
+    monkeypatch.setattr(
+        Modeler, "update", lambda *given: replace(update(*given), rejections=rejections.pop(0))
+    )
+    monkeypatch.setattr(health, "SHOWN", 0.1)
+    with session(target="red") as live:
+        robot, statuses = Robot(live), live.statuses["/eea/modeler"]
+        assert robot.show(lifting[:2])["rejections"] == [asdict(standing)]
+        live.warning("A target is not met: red: none in view")
+        assert statuses[-1].level == DiagnosticStatus.WARN
+        assert "auto at box:1,2,3,4: too flat" in [one.value for one in statuses[-1].values]
+        robot.show(lifting[2:3])
+        live.until(lambda: statuses[-1].level == DiagnosticStatus.OK)
 
 
 def test_an_error_in_the_worker_ends_the_node(lifting, monkeypatch):

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -148,6 +149,22 @@ def test_results_are_replaced_only_on_request_and_by_a_run_that_starts(bags, tmp
     eea("track", bags[0], "-o", tmp_path, "--overwrite", *QUICK)
     assert len(lines(tmp_path / "frames.jsonl")) == 45
     assert (tmp_path / "notes.txt").exists() and not (tmp_path / "report.html").exists()
+
+
+def test_depth_that_is_not_used_reaches_the_terminal_and_the_summary(pairs, tmp_path):
+    bag = write_bag(tmp_path / "bag", [replace(pairs[0], depth=np.zeros((240, 320), np.uint16))])
+    said = eea("track", bag, "-o", tmp_path / "a", *QUICK).output
+    (warning,) = json.loads((tmp_path / "a" / "summary.json").read_text())["warnings"]
+    assert "/stereo/depth/image_raw is not used" in warning and warning in said
+    said = eea("track", bag, "-o", tmp_path / "b", "--depth", "/stereo/depth/image_raw", *QUICK).output
+    assert "with /stereo/depth/image_raw" in said and "not used" not in said
+
+
+def test_a_batch_that_saw_nothing_does_not_read_as_one_without_lifts(pairs, tmp_path):
+    bags = [write_bag(tmp_path / name, pairs[:1]) for name in "ab"]
+    said = eea("track", *bags, "-o", tmp_path / "out", "--target", "green", *QUICK[2:]).output
+    assert "a: nothing was modelled" in said and "never modelled in 2 of them" in said
+    assert "says nothing about lifts" in table(tmp_path / "out" / "runs.csv")[0]["warnings"]
 
 
 def assert_tables(out):

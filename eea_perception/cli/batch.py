@@ -147,9 +147,11 @@ def track_all(work: Sequence[Job], out: Path, processes: int = 1, dask: str | No
             outcomes[job] = outcome
             tqdm.write(f"{job.out.name}: {_in_words(outcome)}")
     done = [outcome for outcome in outcomes.values() if isinstance(outcome, Summary)]
+    blind = sum(not run.objects or any(one.standing for one in run.rejections) for run in done)
+    doubt = f", not counting what was never modelled in {blind} of them" * bool(blind)
     click.echo(
         f"{len(done)} of {len(work)} inputs tracked{f' ({kept} kept from before)' * bool(kept)}; "
-        f"lifts: {sum(len(summary.lifts) for summary in done)}. See {out / LIFTS} and {out / RUNS}"
+        f"lifts: {sum(len(summary.lifts) for summary in done)}{doubt}. See {out / LIFTS} and {out / RUNS}"
     )
     return len(done) == len(work)
 
@@ -157,7 +159,9 @@ def track_all(work: Sequence[Job], out: Path, processes: int = 1, dask: str | No
 def _in_words(outcome: Outcome) -> str:
     if isinstance(outcome, str):
         return f"FAILED: {outcome}"
-    return f"tracked in {outcome.frames_tracked} of {outcome.frames} frames; lifts: {len(outcome.lifts)}"
+    unmet = ", ".join(dict.fromkeys(one.target for one in outcome.rejections if one.standing))
+    tracked = f"tracked in {outcome.frames_tracked} of {outcome.frames} frames; lifts: {len(outcome.lifts)}"
+    return (tracked if outcome.objects else "nothing was modelled") + f"; not met: {unmet}" * bool(unmet)
 
 
 def _write_tables(out: Path, work: Sequence[Job], outcomes: dict[Job, Outcome]) -> None:

@@ -23,7 +23,8 @@ _UP_SOURCES = {
     "surface": "from the support surface",
     "level": "as for a level camera",
 }
-_MOST_LIFTS_SHOWN = 10
+_MOST_SHOWN = 10  # lines of a kind
+_MOST_REJECTIONS_SHOWN = 3
 
 
 class _Track(click.Command):
@@ -130,19 +131,47 @@ def describe(summary: Summary, out: Path) -> str:
         f"Read     {frames} of {summary.source}" + f"; {dropped} more dropped" * bool(dropped),
         f"Frame    {summary.frame_id}, {scale}; up {_UP_SOURCES[summary.up_source]}",
         f"Objects  {objects if summary.objects else 'none found: try another --target, such as box:X,Y,W,H'}",
-        f"Events   {events or 'none'}",
+        f"Events   {events or 'none' if summary.objects else 'not known, since nothing was modelled'}",
     ]
-    for lift in summary.lifts[:_MOST_LIFTS_SHOWN]:
+    lifts = []
+    for lift in summary.lifts:
         height = f"{100 * lift.peak_height:.1f} cm" if lift.metric else f"{lift.peak_height:.3g} units"
         ending = "still up at the end" if lift.ended_by == "end" else f"then {lift.ended_by}"
-        lines.append(
-            f"Lift     object {lift.object} at {lift.seconds:.2f} s, to {height}, for {lift.duration:.2f} "
-            f"s, {ending}"
+        lifts.append(
+            f"object {lift.object} at {lift.seconds:.2f} s, to {height}, for {lift.duration:.2f} s, {ending}"
         )
-    if len(summary.lifts) > _MOST_LIFTS_SHOWN:
-        lines.append(f"         and {len(summary.lifts) - _MOST_LIFTS_SHOWN} more in lifts.csv")
+    lines += _listed("Lift", lifts, "lifts.csv") + _doubts(summary)
     report = out / "report.html"
     return "\n".join([*lines, f"Results  {out}" + (f"; open {report}" if report.exists() else "")])
+
+
+def _doubts(summary: Summary) -> list[str]:
+    """What the events say nothing about."""
+    from ..messages.records import rejection_text
+
+    losses = [
+        f"object {loss.object} at {loss.seconds:.2f} s" + f": {loss.reason}" * bool(loss.reason)
+        for loss in summary.losses
+    ]
+    unmet, rejected = (
+        [
+            rejection_text(one.target, one.bbox, one.reason)
+            for one in summary.rejections
+            if one.standing == stands
+        ]
+        for stands in (True, False)
+    )
+    return [
+        *_listed("Lost", losses, "events.jsonl"),
+        *_listed("Not met", unmet, "summary.json"),
+        *["         so whatever happened to that is not known"] * bool(unmet),
+        *_listed("Rejected", rejected, "summary.json", _MOST_REJECTIONS_SHOWN),
+    ]
+
+
+def _listed(label: str, items: Sequence[str], file: str, most: int = _MOST_SHOWN) -> list[str]:
+    more = [f"         and {len(items) - most} more in {file}"] * (len(items) > most)
+    return [f"{label:8} {item}" for item in items[:most]] + more
 
 
 def _overrides(settings: Sequence[str], options: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..scene.geometry import Array, Plane, make_pose, quaternion_of, rotation_from_quaternion
-from ..scene.observation import Light, Observation, TrackedPart, UpSource
+from ..scene.observation import Light, Observation, Rectangle, Rejection, TrackedPart, UpSource
 from ..scene.parts import Colour, Part, Shape
 from ..scene.structure import Event, Joint, Object, State, Structure, Vector
 
@@ -56,10 +56,14 @@ class ObjectRecord(Posed, frozen=True):
     height: float
     fit: float
     name: str | None
+    bbox: Annotated[Rectangle, Meta(description="x, y, width, height in the raw left image")] | None = None
+    visible: float = 1.0
+    unseen: float = 0.0
+    reason: str | None = None
 
     def as_object(self) -> Object:
         told = (self.id, self.parts, self.target, self.rigid, self.on, self.state, self.height, self.fit)
-        return Object(*told, self.pose, self.name)
+        return Object(*told, self.pose, self.name, self.bbox, self.visible, self.unseen)
 
 
 class PlaneRecord(Struct, frozen=True):
@@ -101,6 +105,7 @@ class StructureRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
     objects: tuple[ObjectRecord, ...]
     joints: tuple[Joint, ...]
     light: LightRecord | None = None
+    rejections: tuple[Rejection, ...] = ()
 
     def as_structure(self) -> Structure:
         return Structure(tuple(thing.as_object() for thing in self.objects), self.joints)
@@ -129,6 +134,12 @@ def structure_line(observation: Observation, structure: Structure) -> bytes:
 
 def event_line(event: Event) -> bytes:
     return _encode(event)
+
+
+def rejection_text(target: str, bbox: Rectangle | None, reason: str) -> str:
+    """For a person, with the rectangle as a target that can be pasted."""
+    place = f"box:{','.join(map(str, bbox))}" if bbox else target
+    return f"{target}{f' at {place}' * (place != target)}: {reason}"
 
 
 def encode_observation(observation: Observation) -> bytes:
@@ -191,15 +202,18 @@ def _part_record(tracked: TrackedPart) -> PartRecord:
     return PartRecord(*_placed(part.pose), tracked.id, part.shape, size, std, colour)
 
 
-def _object_record(thing: Object) -> ObjectRecord:
+def _object_record(thing: Object, reasons: dict[int, str]) -> ObjectRecord:
     placed, told = _placed(thing.pose), (thing.id, thing.parts, thing.target, thing.rigid, thing.on)
-    height, fit = round(thing.height, 6), round(thing.fit, 4)
-    return ObjectRecord(*placed + told, state=thing.state, height=height, fit=fit, name=thing.name)
+    measured = thing.state, round(thing.height, 6), round(thing.fit, 4), thing.name
+    reason = next((reasons[part] for part in thing.parts if part in reasons), None)
+    seen = thing.bbox, round(thing.visible, 3), round(thing.unseen, 3), None if thing.bbox else reason
+    return ObjectRecord(*placed + told + measured + seen)
 
 
 def _scene_fields(observation: Observation, structure: Structure) -> dict[str, Any]:
     setting, support, light = observation.setting, observation.setting.support, observation.light
     present = (group for group in observation.groups if group.presence != "lost")
+    reasons = {part.id: group.reason for group in observation.groups if group.reason for part in group.parts}
     return {
         "version": FORMAT_VERSION,
         "frame": observation.frame,
@@ -212,7 +226,8 @@ def _scene_fields(observation: Observation, structure: Structure) -> dict[str, A
         "support": support and PlaneRecord(_rounded(support.normal), _rounded(support.offset)),
         "camera": Posed(*_placed(observation.camera_pose)),
         "parts": tuple(_part_record(tracked) for group in present for tracked in group.parts),
-        "objects": tuple(map(_object_record, structure.objects)),
+        "objects": tuple(_object_record(thing, reasons) for thing in structure.objects),
         "joints": structure.joints,
         "light": light and LightRecord(_rounded(light.direction), light.ambient, light.diffuse, light.floor),
+        "rejections": observation.rejections,
     }

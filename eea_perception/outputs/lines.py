@@ -6,13 +6,16 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..messages.records import event_line, frame_line
+from ..messages.records import event_line, frame_line, rejection_text
 from ..parameters import Parameters
 from .out_folder import EVENTS, FRAMES
-from .summary import Lift, Summary
+from .rejections import RejectionList
+from .summary import Lift, Loss, Summary
 
 if TYPE_CHECKING:
     from ..perception import Result
+
+MOST_LOSSES = 100
 
 
 class LineWriter:
@@ -41,6 +44,7 @@ class Tally:
         self._times: Counter[float] = Counter()
         self._last: tuple[int, float] | None = None  # epoch, stamp
         self._newest_object = -1
+        self._rejections = RejectionList()
 
     def add(self, result: Result) -> None:
         summary, observation = self._summary, result.observation
@@ -59,6 +63,11 @@ class Tally:
         summary.up, summary.up_source = tuple(observation.setting.up.tolist()), observation.setting.up_source
         self._times[float(f"{result.ms:.2g}")] += 1
         self._follow_lifts(result)
+        self._rejections.add(observation)
+        for event in result.events:
+            if event.type == "lost" and len(summary.losses) < MOST_LOSSES:
+                seconds = round(summary.seconds, 3)
+                summary.losses.append(Loss(int(event.object), event.frame, seconds, event.reason))
 
     def close(self) -> None:
         summary, below = self._summary, 0
@@ -66,6 +75,14 @@ class Tally:
         for summary.median_ms in sorted(self._times):
             if 2 * (below := below + self._times[summary.median_ms]) >= summary.frames:
                 break
+        summary.rejections, summary.rejections_omitted = self._rejections.entries, self._rejections.omitted
+        for one in (one for one in summary.rejections if one.standing):
+            summary.warnings.append(
+                f"A target is not met: {rejection_text(one.target, one.bbox, one.reason)}"
+            )
+        if not summary.objects:
+            remedy = "see `rejections`, or " * bool(summary.rejections) + "give the target box:X,Y,W,H"
+            summary.warnings.append(f"Nothing was modelled, so this run says nothing about lifts: {remedy}")
 
     def _follow_lifts(self, result: Result) -> None:
         summary, stamp = self._summary, result.observation.stamp

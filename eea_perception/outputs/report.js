@@ -38,6 +38,8 @@ function writeHeader() {
   const deeds = ["lift", "drop", "slide"].filter((type) => type === "lift" || run.counts[type]);
   const headline = [(run.moreObjects ? "Over " : "") + counted(run.objects.length, "object"),
     ...deeds.map((type) => counted(run.counts[type], type))];
+  const unmet = run.rejections.filter((one) => one.standing);
+  if (unmet.length) headline.push(`${counted(new Set(unmet.map((one) => one.target)).size, "target")} not met`);
   byId("headline").textContent = run.objects.length ? headline.join(", ") : "Nothing was modelled";
   byId("title").textContent = document.title = `eea_perception · ${run.title}`;
   const facts = [`${counted(run.frames, "frame")} in ${clock(run.seconds)}`, `target ${run.target.join(" ")}`];
@@ -49,6 +51,8 @@ function writeHeader() {
   const events = Object.values(run.counts).reduce((a, b) => a + b, 0);
   const notes = [
     !run.objects.length && "Nothing in the footage matched the target, so this run says nothing about lifts. Try another --target.",
+    ...unmet.map((one) => `The target ${one.target} is not met, so whatever happened to it is not known: ${one.reason}`),
+    run.moreRejections && `${counted(run.moreRejections, "more rejection")} can be found in frames.jsonl.`,
     !run.metric && "One camera saw this, so lengths are right only up to scale.",
     run.moreObjects && `The first ${run.objects.length} objects are listed. All are in frames.jsonl.`,
     events > run.events.length && `${run.events.length} of ${events} events are shown. All are in events.jsonl.`,
@@ -73,13 +77,16 @@ function writeTables() {
       thing.rigid === "yes" ? "yes" : "not yet shown", [thing.state, on, ...joints], thing.lifts, thing.fit.toFixed(2), mass]));
   }
   for (const event of run.events) {
-    const what = event.parameter ? `${event.type} of ${event.parameter}` : event.type;
+    const what = event.parameter ? `${event.type} of ${event.parameter}` : event.reason ? `${event.type}: ${event.reason}` : event.type;
     const cells = [what, event.objects.map(nameOf).join(" and "), clock(event.onset), clock(event.time), event.frame];
     const line = row(cells, { class: MOTION.includes(event.type) ? "motion" : "" });
     line.onclick = () => { seek(event.time); byId("views").scrollIntoView({ block: "nearest" }); };
     byId("events").append(line);
   }
-  for (const id of ["objects", "events"]) byId(id).closest("section").hidden = !byId(id).children.length;
+  for (const { target, bbox, reason, first_frame: frame, count } of run.rejections) {
+    byId("rejections").append(row([target, bbox ? `box:${bbox}` : "", reason, frame, count]));
+  }
+  for (const id of ["objects", "events", "rejections"]) byId(id).closest("section").hidden = !byId(id).children.length;
 }
 
 const timeX = (time) => CHART.left + (CHART.right - CHART.left) * time / (run.seconds || 1);
@@ -193,7 +200,8 @@ function drawFootage(shot) {
   overlay.setAttribute("viewBox", `-0.5 -0.5 ${width} ${height}`);
   const loops = shot.parts.flatMap((part) => part.outlines.map((points) =>
     svg("polygon", { points, class: `${shot.states[part.object]?.[0] ?? ""} ${part.hidden ? "hidden" : ""}` })));
-  overlay.replaceChildren(svg("g", { id: "outlines" }, ...loops),
+  const rejected = shot.rejected.map(([x, y, width, height]) => svg("rect", { x, y, width, height }));
+  overlay.replaceChildren(svg("g", { id: "outlines" }, ...loops, ...rejected),
     svg("path", { id: "queried", d: shot.queried.map((pixel) => `M${pixel}h0`).join("") }));
   byId("cost").textContent = `${shot.pixels.toLocaleString("en")} pixels read in ${+shot.ms.toPrecision(2)} ms`;
 }

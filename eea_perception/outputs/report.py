@@ -17,6 +17,7 @@ from ..physics.inertia import inertia_of
 from ..scene.geometry import Array
 from ..scene.observation import Observation
 from ..scene.structure import Event, Object, Structure
+from .rejections import RejectionList
 from .report_samples import Album, Trace
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class ReportWriter:
     def __init__(self, out: Path, parameters: Parameters) -> None:
         self._out, self._parameters = Path(out), parameters
         self._album = Album()
+        self._rejections = RejectionList()
         self._stories: dict[int, _Story] = {}
         self._events: dict[bool, list[dict[str, Any]]] = {True: [], False: []}
         self._counts: Counter[str] = Counter()
@@ -55,6 +57,7 @@ class ReportWriter:
             self._seconds += max(result.observation.stamp - self._last.observation.stamp, 0)
         self._last = result
         self._frames += 1
+        self._rejections.add(result.observation)
         self._tracked += any(thing.state != "lost" for thing in result.structure.objects)
         for thing in result.structure.objects:
             self._follow(thing, result)
@@ -95,7 +98,9 @@ class ReportWriter:
             onset = max(self._seconds - (event.stamp - event.onset), 0)
             told = {"type": event.type, "objects": event.objects or (event.object,), "frame": event.frame}
             times = {"time": round(self._seconds, 3), "onset": round(onset, 3)}
-            listed.append({**told, **times, "parameter": event.evidence.get("parameter")})
+            listed.append(
+                {**told, **times, "parameter": event.evidence.get("parameter"), "reason": event.reason}
+            )
 
     def _data(self) -> dict[str, Any]:
         last = self._last.observation if self._last else None
@@ -117,6 +122,8 @@ class ReportWriter:
             "joints": [(joint.type, *joint.objects) for joint in self._last.structure.joints]
             if self._last
             else [],
+            "rejections": self._rejections.entries,
+            "moreRejections": self._rejections.omitted,
             "shots": self._album.shots,
         }
 

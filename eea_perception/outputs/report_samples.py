@@ -95,6 +95,7 @@ class Album:
             "ms": round(result.ms, 2),
             "floor": floor,
             "states": {thing.id: (thing.state, float(thing.height)) for thing in objects},
+            "rejected": [list(map(int, one.bbox)) for one in observation.rejections if one.bbox],
             "parts": _parts(result, axes),
         }
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from .out_folder import LIFTS, SUMMARY, write_table, write_whole
+from .rejections import Rejected
 
 FORMAT_VERSION = 1
 
@@ -24,6 +25,15 @@ class Lift(msgspec.Struct):
     duration: float
     ended_by: Literal["place", "drop", "lost", "reset", "end"]
     metric: bool  # if not, heights are up to scale
+
+
+class Loss(msgspec.Struct):
+    """A `lost` event."""
+
+    object: int
+    frame: int
+    seconds: float  # into the recording
+    reason: str | None
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -43,6 +53,9 @@ class Summary(msgspec.Struct, kw_only=True):
     objects: int = 0
     events: dict[str, int] = {}  # by type
     lifts: list[Lift] = []
+    losses: list[Loss] = []  # the first ones
+    rejections: list[Rejected] = []
+    rejections_omitted: int = 0
     warnings: list[str] = []
     parameters: dict[str, Any] = {}
 

@@ -18,6 +18,7 @@ QUIET = 30.0  # seconds for which it must stay away before it is logged again
 class Health:
     def __init__(self, node: Node) -> None:
         self.counts: Counter[str] = Counter(frames=0)
+        self.notes: dict[str, str] = {}
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._latencies: list[float] = []
@@ -46,7 +47,11 @@ class Health:
             return
         self._troubles = {kind: seen for kind, seen in self._troubles.items() if now < seen[0] + QUIET}
         current = [text for when, text in self._troubles.values() if now < when + SHOWN]
-        values = {"rate_hz": round(len(self._latencies) / (now - self._reported), 1), **self.counts}
+        values = {
+            "rate_hz": round(len(self._latencies) / (now - self._reported), 1),
+            **self.counts,
+            **self.notes,
+        }
         if self._latencies:
             values["latency_ms"] = round(1e3 * median(self._latencies), 2)
             values["worst_latency_ms"] = round(1e3 * max(self._latencies), 2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -13,11 +14,12 @@ from std_srvs.srv import Trigger
 
 from ..errors import InputError
 from ..messages.overlay import draw_overlay
+from ..messages.records import rejection_text
 from ..messages.topics import MODEL_IMAGE, OVERLAY, ModelTopics
 from ..modeling.modeler import Modeler
 from ..parameters.loading import load_parameters
 from ..rendering.bullet import BulletRenderer
-from ..scene.observation import Insight, Observation
+from ..scene.observation import Insight, Observation, Rejection
 from .conversions import image_message, nanoseconds_of
 from .feed import CameraFeed, Frame
 from .names import as_republished, mask_topics_of
@@ -25,6 +27,7 @@ from .node import EeaNode
 from .stereo_subscriber import StereoSubscriber
 
 MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
+REJECTIONS_SHOWN = 32
 
 
 class ModelerNode(EeaNode):
@@ -38,6 +41,7 @@ class ModelerNode(EeaNode):
         self._hand_on = hand_on
         self._last: tuple[Observation, Insight] | None = None
         self._drawn = -math.inf
+        self._rejected: deque[Rejection] = deque(maxlen=REJECTIONS_SHOWN)  # the latest that differ
         self._topics = ModelTopics(self)
         self.advertise((*ModelTopics.TOPICS, OVERLAY, MODEL_IMAGE))
         self._has_own_feed = stereo is None
@@ -56,6 +60,9 @@ class ModelerNode(EeaNode):
             self._feed.tick()
         if self._topics.markers.has_new_viewer() and self._last:
             self._topics.draw(*self._last)
+        if unmet := [one for one in (self._last[0].rejections if self._last else ()) if one.standing]:
+            self.health.warn(f"A target is not met: {'; '.join(map(_in_words, unmet))}")
+        self.health.notes = {f"rejection {n}": _in_words(one) for n, one in enumerate(self._rejected, 1)}
 
     def _model(self, frame: Frame) -> None:
         try:
@@ -64,6 +71,9 @@ class ModelerNode(EeaNode):
             self.health.dropped(error)
             return
         insight = self._modeler.insight()
+        for rejection in observation.rejections:
+            if rejection not in self._rejected:
+                self._rejected.appendleft(rejection)
         self._publish(observation, insight, nanoseconds_of(frame.header))
         self.health.finished(frame.arrival)
         self._hand_on(observation)
@@ -91,10 +101,13 @@ class ModelerNode(EeaNode):
 
     def _reset(self, request: Any, response: Any) -> Any:
         self._modeler.reset()
+        self._rejected.clear()
         if self._last:
             # An empty scene in an epoch of its own clears every output, even if no frame follows.
             observation = self._last[0]
-            nothing = replace(observation, epoch=-abs(observation.epoch) - 1, groups=(), pixels=0)
+            nothing = replace(
+                observation, epoch=-abs(observation.epoch) - 1, groups=(), pixels=0, rejections=()
+            )
             self._publish(nothing, Insight())
             self._hand_on(nothing)
         response.success, response.message = True, "Everything is forgotten"
@@ -111,3 +124,7 @@ class ModelerNode(EeaNode):
             self._feed.use_masks(masks)
             self.get_logger().info(f"Now modelling {' '.join(specs)}")
         return SetParametersResult(successful=True)
+
+
+def _in_words(rejection: Rejection) -> str:
+    return rejection_text(rejection.target, rejection.bbox, rejection.reason)

@@ -63,4 +63,5 @@ class MotionInferenceNode(EeaNode):
 
 def describe(event: Event) -> str:
     who = event.name or f"object {' and '.join(map(str, event.objects or (event.object,)))}"
-    return f"{event.type}: {who}, parts {' '.join(map(str, event.parts))}, at frame {event.frame}"
+    why = f": {event.reason}" if event.reason else ""
+    return f"{event.type}: {who}, parts {' '.join(map(str, event.parts))}, at frame {event.frame}{why}"
