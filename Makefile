@@ -35,5 +35,5 @@ $(READY): $(INPUTS)
 	@touch $@
 
 .venv/ready-lint: $(READY)
-	$(PYTHON) -m pip install --quiet import-linter mypy ruff types-PyYAML types-tqdm
+	$(PYTHON) -m pip install --quiet import-linter mypy ruff types-tqdm
 	@touch $@

@@ -34,7 +34,7 @@ setup(
         (f"share/{NAME}", ["package.xml"]),
         *map(shared, ("launch", "config", "rviz")),
     ],
-    install_requires=[*requirements("requirements.txt"), "opencv-python-headless>=4.5"],
+    install_requires=[*requirements("requirements.txt"), "opencv-python-headless>=4.5.4"],
     extras_require={
         "dask": ["dask[distributed]"],
         "test": requirements("requirements-test.txt"),

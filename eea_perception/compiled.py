@@ -20,8 +20,6 @@ from .errors import InputError
 try:
     import numba
     from numba.core import event
-    from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
 except AttributeError as error:
     raise InputError(
         f"numba cannot be imported ({error}), as happens beside an old coverage package: "
@@ -62,25 +60,6 @@ def _digest(function: Callable[..., Any]) -> str:
     return _digests[module]
 
 
-class _KernelCache(FunctionCache):
-    """In our own folder, and loaded without importing all that numba needs to compile, SciPy included."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        config: Any = numba.config
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _digest(function))
-        try:
-            super().__init__(function)
-        finally:
-            config.CACHE_DIR = usual
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)
-        loaded = self._load_overload(sig, target_context)
-        if loaded is None and _only_loading.get():
-            raise _NotCachedError
-        return loaded
-
-
 class _NotCachedError(Exception):
     pass
 
@@ -109,8 +88,12 @@ def load_kernels(use: Callable[..., None], *arguments: object) -> None:
 
 def kernel(function: Function) -> Function:
     """Compile on first use and keep the result on disk."""
-    compiled: Any = numba.njit(fastmath=_FAST_MATH, error_model="numpy")(function)
-    compiled._cache = _KernelCache(function)
+    config: Any = numba.config
+    usual, config.CACHE_DIR = config.CACHE_DIR, str(cache_folder() / _digest(function))
+    try:
+        compiled: Any = numba.njit(fastmath=_FAST_MATH, error_model="numpy", cache=True)(function)
+    finally:
+        config.CACHE_DIR = usual  # other programs' kernels stay where they were
     return compiled
 
 
@@ -122,7 +105,7 @@ def inlined(function: Function) -> Function:
 
 
 class _Announcer(event.Listener):
-    """Says once why the first start is slow."""
+    """Says once why the first start is slow, and stops a compilation where kernels are only to be loaded."""
 
     announced = False
 
@@ -135,7 +118,10 @@ class _Announcer(event.Listener):
             )
 
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].__module__.startswith(__package__):
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.__module__.startswith(__package__):
+            if _only_loading.get() and dispatcher.stats.cache_path:
+                raise _NotCachedError
             self.announce()
 
     def on_end(self, ended: event.Event) -> None:

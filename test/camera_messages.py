@@ -87,7 +87,9 @@ def write_bag(path, entries, storage="MCAP", compression=None):
     )
     if ros1:
         bag.chunk_threshold = 20_000
-    if compression:
+        if compression:
+            bag.set_compression(bag.CompressionFormat[compression])
+    elif compression:
         bag.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
     connections = {}
     with bag:

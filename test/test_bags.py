@@ -85,9 +85,16 @@ def test_a_split_bag_is_read_in_order_and_a_ruined_last_file_is_left_out(tmp_pat
         read(bag)
 
 
-@pytest.mark.parametrize("name, storage", [("bag", "MCAP"), ("bag", "SQLITE3"), ("old.bag", None)])
-def test_a_truncated_bag_gives_its_readable_part(tmp_path, caplog, name, storage):
-    bag = write_bag(tmp_path / name, stereo(200), storage)
+@pytest.mark.parametrize(
+    "name, storage, compression",
+    [
+        ("bag", "MCAP", None),
+        ("bag", "SQLITE3", None),
+        *(("old.bag", None, kind) for kind in (None, "BZ2", "LZ4")),
+    ],
+)
+def test_a_truncated_bag_gives_its_readable_part(tmp_path, caplog, name, storage, compression):
+    bag = write_bag(tmp_path / name, stereo(200), storage, compression)
     whole = stored(bag).read_bytes()
     stored(bag).write_bytes(whole[: len(whole) * 7 // 10])
     found = numbers(read(bag))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from eea_perception.camera.topics import partner_of
 from eea_perception.messages import topics
@@ -25,7 +25,7 @@ def test_the_parameter_file_is_the_one_that_the_declaration_makes():
 
 def test_with_every_line_switched_on_it_gives_the_defaults(tmp_path):
     (tmp_path / "all.yaml").write_text(parameter_file().replace("    # ", "    "))
-    assert len(yaml.safe_load((tmp_path / "all.yaml").read_text())["/**"]["ros__parameters"]) == len(
+    assert len(YAML().load((tmp_path / "all.yaml").read_text())["/**"]["ros__parameters"]) == len(
         vars(Parameters())
     )
     assert load_parameters(tmp_path / "all.yaml") == Parameters()
@@ -47,7 +47,7 @@ def test_a_rig_s_file_names_a_rectified_pair_and_nothing_else(rig):
 
 
 def test_rviz_shows_every_drawn_topic_in_a_frame_that_is_always_there():
-    manager = yaml.safe_load(shared_file("rviz/eea.rviz").read_text())["Visualization Manager"]
+    manager = YAML().load(shared_file("rviz/eea.rviz").read_text())["Visualization Manager"]
     shown = {display["Topic"]["Value"] for display in manager["Displays"] if "Topic" in display}
     drawn = (topics.MARKERS, topics.STRUCTURE_MARKERS, topics.OVERLAY, topics.MODEL_IMAGE)
     assert shown == {f"/eea/{topic.name}" for topic in drawn}

@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from diagnostic_msgs.msg import DiagnosticStatus
 from live_tools import RELIABLE, Driver, session
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
@@ -183,10 +182,10 @@ def test_diagnostics_warn_while_a_target_stands_and_list_what_was_turned_down(li
         robot, statuses = Robot(live), live.statuses["/eea/modeler"]
         assert robot.show(lifting[:2])["rejections"] == [asdict(standing)]
         live.warning("A target is not met: red: none in view")
-        assert statuses[-1].level == DiagnosticStatus.WARN
+        assert statuses[-1].level == statuses[-1].WARN
         assert "auto at box:1,2,3,4: too flat" in [one.value for one in statuses[-1].values]
         robot.show(lifting[2:3])
-        live.until(lambda: statuses[-1].level == DiagnosticStatus.OK)
+        live.until(lambda: statuses[-1].level == statuses[-1].OK)
 
 
 def test_an_error_in_the_worker_ends_the_node(lifting, monkeypatch):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import yaml
 from mcap.writer import Writer
+from ruamel.yaml import YAML
 
 from ..messages.topics import ModelTopics, StructureTopics, Topic
 from ..messages.wire import TYPESTORE, nanoseconds
@@ -57,6 +58,9 @@ def _qos(topic: Topic) -> str:
         name: {"sec": 0, "nsec": 0} for name in ("deadline", "lifespan", "liveliness_lease_duration")
     }
     policies = {"history": 1, "reliability": 1, "durability": 1 if topic.latched else 2, "liveliness": 1}
-    return yaml.safe_dump(
-        [{"depth": topic.depth, "avoid_ros_namespace_conventions": False, **policies, **durations}]
+    yaml, text = YAML(typ="safe"), io.StringIO()
+    yaml.default_flow_style = False
+    yaml.dump(
+        [{"depth": topic.depth, "avoid_ros_namespace_conventions": False, **policies, **durations}], text
     )
+    return text.getvalue()

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import bz2
 import io
 import shutil
 import sqlite3
+import struct
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 Stored = tuple[str, int, bytes]  # topic, nanoseconds when it was recorded, data
+_MESSAGE, _CHUNK, _CONNECTION = b"\x02", b"\x05", b"\x07"  # kinds of record in a ROS 1 bag
 
 
 class BagFile:
@@ -128,22 +131,40 @@ class Ros1File(BagFile):
             stream.readline(20)
             yield from self._records(stream, self.path.stat().st_size, {})
 
-    def _records(self, stream: BinaryIO, end: int, names: dict[int, str]) -> Iterator[Stored]:
-        from rosbags.rosbag1.reader import Header, RecordType, decompressors, read_bytes, read_uint32
+    def _records(self, stream: BinaryIO, end: int, names: dict[bytes, str]) -> Iterator[Stored]:
+        import lz4.frame
 
+        unpackers: dict[bytes, Callable[[bytes], bytes]] = {
+            b"none": bytes,
+            b"bz2": bz2.decompress,
+            b"lz4": lz4.frame.decompress,
+        }
         while stream.tell() < end:
-            header = Header.read(stream)
-            kind, data = header.get_uint8("op"), read_bytes(stream, read_uint32(stream))
-            if kind == RecordType.CHUNK and data:
-                data = decompressors[header.get_string("compression")](data)
+            header, data = _fields(_block(stream)), _block(stream)
+            if header[b"op"] == _CHUNK and data:
+                data = unpackers[header[b"compression"]](data)
                 yield from self._records(io.BytesIO(data), len(data), names)
-            elif kind == RecordType.CONNECTION:
-                topic = names[header.get_uint32("conn")] = header.get_string("topic")
-                self.types[topic] = Header.read(
-                    io.BytesIO(len(data).to_bytes(4, "little") + data)
-                ).get_string("type")
-            elif kind == RecordType.MSGDATA:
-                yield names[header.get_uint32("conn")], header.get_time("time"), data
+            elif header[b"op"] == _CONNECTION:
+                topic = names[header[b"conn"]] = header[b"topic"].decode()
+                self.types[topic] = _fields(data)[b"type"].decode()
+            elif header[b"op"] == _MESSAGE:
+                seconds, nanoseconds = struct.unpack("<II", header[b"time"])
+                yield names[header[b"conn"]], seconds * 10**9 + nanoseconds, data
+
+
+def _block(stream: BinaryIO) -> bytes:
+    """A ROS 1 bag is made of these: a length, and that many bytes."""
+    (length,) = struct.unpack("<I", stream.read(4))
+    if len(data := stream.read(length)) < length:
+        raise EOFError
+    return data
+
+
+def _fields(data: bytes) -> dict[bytes, bytes]:
+    stream, fields = io.BytesIO(data), {}
+    while stream.tell() < len(data):
+        name, _, fields[name] = _block(stream).partition(b"=")
+    return fields
 
 
 KINDS: dict[str, type[BagFile]] = {".mcap": McapFile, ".db3": SqliteFile, ".bag": Ros1File}

@@ -140,7 +140,7 @@ def resized(mask: Array, shape: tuple[int, ...]) -> Array:
 
 def sampled(image: Array, places: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
     """The image between its pixels, at float32 places (rows, columns, 2) given as x, y."""
-    return cv2.remap(image, places, np.empty((0, 0)), cv2.INTER_LINEAR, borderMode=border)
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=border)  # type: ignore
 
 
 def in_colour(image: Array) -> Array:
