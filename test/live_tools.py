@@ -25,6 +25,7 @@ from eea_perception.messages import wire
 from eea_perception.ros.conversions import image_message, message_type, time_message
 from eea_perception.ros.environment import local_environment
 from eea_perception.ros.node import qos_of
+from eea_perception.ros.worker import WORKER
 
 os.environ.update(local_environment(), ROS_PYTHON_CHECK_FIELDS="1")
 
@@ -77,7 +78,12 @@ class Session:
 
     def said(self):
         """What each node last put on /diagnostics."""
-        return " | ".join(statuses[-1].message for statuses in self.statuses.values())
+        return " | ".join(statuses[-1].message for statuses in self.statuses.values() if statuses)
+
+    def value(self, node, key):
+        """A count in a node's last report."""
+        values = [one for status in self.statuses.get(f"/eea/{node}", [])[-1:] for one in status.values]
+        return next((int(one.value) for one in values if one.key == key), 0)
 
     def warning(self, words, meanwhile=lambda: None):
         self.until(lambda: words in self.said(), meanwhile=meanwhile)
@@ -98,6 +104,7 @@ def session(*remaps, file=None, **parameters):
     try:
         yield live
     finally:
+        WORKER.finish()
         live.executor.shutdown()
         for node in live.nodes:
             node.destroy_node()
@@ -133,8 +140,8 @@ class Driver:
     def send_tf(self, pair):
         self.tf.publish(wire.transforms({"optical": pair.cameras[0].pose}, pair.stamp, pair.frame_id))
 
-    def send_image(self, eye, pixels, stamp):
-        header = Header(stamp=time_message(stamp), frame_id="optical")
+    def send_image(self, eye, pixels, stamp, frame="optical"):
+        header = Header(stamp=time_message(stamp), frame_id=frame)
         if self.codec:
             message = CompressedImage(header=header, format=self.codec[1:])
             message.data.frombytes(cv2.imencode(self.codec, pixels)[1].tobytes())
