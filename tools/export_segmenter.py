@@ -50,7 +50,8 @@ class Decoder(Piece):
         blank = prompts.no_mask_embed.weight.view(1, -1, 1, 1)
         # Asked for its single mask and for its three, it shares all but the last slice.
         outputs = [
-            sam.mask_decoder(coarse, places, tokens, blank, several, [fine, middle]) for several in (False, True)
+            sam.mask_decoder(coarse, places, tokens, blank, several, [fine, middle])
+            for several in (False, True)
         ]
         masks, qualities, pointers = (torch.cat([output[n] for output in outputs], 2)[0] for n in range(3))
         return masks, qualities, sam.object_pointer_proj(pointers), outputs[0][3][0, :, 0]
@@ -125,7 +126,9 @@ def export(piece, inputs, outputs, varying, path):
         dynamic_axes=varying, export_params=False, do_constant_folding=False, opset_version=17, dynamo=False,
     )  # fmt: skip
     model = onnx.load_from_string(file.getvalue())
-    names = {value.name: value.name.removeprefix("sam.") for value in (*model.graph.input, *model.graph.output)}
+    names = {
+        value.name: value.name.removeprefix("sam.") for value in (*model.graph.input, *model.graph.output)
+    }
     for value in model.graph.input:
         value.name = names[value.name]
     shorten(model.graph, names)
@@ -137,8 +140,14 @@ def main(folder):
     sam, image = load(), torch.zeros(1, 3, SIZE, SIZE)
     features = dict(zip(("fine", "middle", "coarse"), Encoder(sam)(image), strict=True))
     any_size = {name: [2, 3] for name in features}
-    export(Encoder(sam), {"image": image}, list(features), any_size | {"image": [2, 3]}, folder / "encoder.onnx")
-    prompts = {"points": torch.zeros(2, 3, 2), "labels": torch.ones(2, 3).long(), "unconditioned": torch.ones(())}
+    export(
+        Encoder(sam), {"image": image}, list(features), any_size | {"image": [2, 3]}, folder / "encoder.onnx"
+    )
+    prompts = {
+        "points": torch.zeros(2, 3, 2),
+        "labels": torch.ones(2, 3).long(),
+        "unconditioned": torch.ones(()),
+    }
     answers = {"masks": [0, 2, 3], "qualities": [0], "pointers": [0], "presence": [0]}
     varying = any_size | answers | {"points": [0, 1], "labels": [0, 1]}
     export(Decoder(sam), features | prompts, list(answers), varying, folder / "decoder.onnx")
@@ -149,7 +158,9 @@ def main(folder):
         "pointers": torch.zeros(2, sam.hidden_dim),
         "ages": torch.arange(2),
     }
-    export(Recaller(sam), coarse | past, ["conditioned"], {name: [0] for name in past}, folder / "recaller.onnx")
+    export(
+        Recaller(sam), coarse | past, ["conditioned"], {name: [0] for name in past}, folder / "recaller.onnx"
+    )
 
 
 if __name__ == "__main__":

@@ -9,17 +9,17 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..evolution.silhouette import Silhouette
+from ..evolution.silhouette import Patch, Silhouette
 from ..rendering.miss import miss_at
 from ..scene.geometry import Array, transform
 from ..segmentation.colour_table import ColourTable
-from ..segmentation.masks import bounds_round
+from ..segmentation.masks import bounds_round, values_at
 from ..tracking.follower import Follower
 from ..tracking.frame import Frame
 from ..tracking.track import Track
 from .acquisition import OUTSIDE_WORKSPACE, UNKNOWN_RANGE, find_again, is_within
 from .agenda import Agenda
-from .colour_patches import scan, silhouettes_in, spacing_of, uncovered_cells
+from .colour_patches import scan, silhouettes_in, uncovered_cells
 
 _BETWEEN_SURVEYS, _DISMISSED_FOR, _CLUTTER_FOR = 0.15, 1.0, 10.0  # seconds
 
@@ -31,14 +31,15 @@ class Finding:
 
 
 class ColourSearch:
-    """For one target."""
+    """For one colour. Unless the user has `named` it, new things are taken only within the `wanted` masks."""
 
-    def __init__(self, target: ColourTable, frame: Frame, workspace: Sequence[float], agenda: Agenda) -> None:
-        camera = frame.cameras[0]
-        self.target, self.workspace, self.spacing = target, workspace, spacing_of(camera)
-        self.dismissed: Array = np.zeros(
-            (-(-camera.height // self.spacing), -(-camera.width // self.spacing)), np.uint8
-        )
+    dismissed: Array  # cells of the lattice that the last survey dealt with
+
+    def __init__(
+        self, target: ColourTable, workspace: Sequence[float], agenda: Agenda, named: bool = True
+    ) -> None:
+        self.target, self.workspace, self._named = target, workspace, named
+        self.wanted: list[Array] = []
         self.agenda, self.surveyed = agenda, -math.inf
         # What is being modelled, or was clutter: where, and until when.
         self.taken: dict[Silhouette, tuple[Array, float]] = {}
@@ -46,7 +47,11 @@ class ColourSearch:
     def is_due(self, frame: Frame, tracks: Sequence[Track], covering: Array) -> bool:
         """At the start; when a track has just gone missing; and when the coarse grid meets something."""
         since = frame.stamp - self.surveyed
-        if since == math.inf or any(not t.is_seen and t.presence.seen_at >= self.surveyed for t in tracks):
+        if (
+            since == math.inf
+            or self.wanted
+            or any(not t.is_seen and t.presence.seen_at >= self.surveyed for t in tracks)
+        ):
             return True
         if since < _BETWEEN_SURVEYS:
             return False
@@ -62,14 +67,19 @@ class ColourSearch:
         self.surveyed, self.dismissed = frame.stamp, cv2.dilate(lattices[0], np.ones((3, 3), np.uint8))
         self.taken = {silhouette: place for silhouette, place in self.taken.items() if place[1] > frame.stamp}
         silhouettes, unmatched = silhouettes_in(frame, self.target, lattices)
-        for patch in unmatched:
+        wanted, self.wanted = self.wanted, []
+
+        def is_wanted(patch: Patch) -> bool:
+            return self._named or any(values_at(mask, patch.pixels).mean() > 0.1 for mask in wanted)
+
+        for patch in filter(is_wanted, unmatched):
             self.agenda.reject(
                 self.target.spec, bounds_round(patch.pixels), UNKNOWN_RANGE[frame.depth is not None]
             )
         for silhouette in silhouettes:
             missing = [follower for follower in followers if not follower.track.is_seen]
             missing.sort(key=lambda follower: math.dist(follower.last[:3, 3], silhouette.centre))
-            is_sliver = silhouette.patches[0].thickness.max() < self.spacing
+            is_sliver = silhouette.patches[0].thickness.max() < silhouette.patches[0].spacing
             if is_sliver:
                 continue
             if not is_within(self.workspace, frame, silhouette):
@@ -83,7 +93,10 @@ class ColourSearch:
                 continue
             touched = next((f.track for f in followers if _touches(f, silhouette)), None)
             is_glimpse = any(_is_glimpse(follower, silhouette) for follower in missing)
-            if touched or not (is_glimpse or self._is_taken(frame, silhouette)):
+            is_new = is_wanted(silhouette.patches[0]) and not (
+                is_glimpse or self._is_taken(frame, silhouette)
+            )
+            if touched or is_new:
                 yield Finding(silhouette, touched)
 
     def take(self, frame: Frame, silhouette: Silhouette) -> None:

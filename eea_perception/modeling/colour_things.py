@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from ..evolution.population import MOST_PARTS
 from ..evolution.silhouette import Silhouette
 from ..segmentation.colour_table import ColourTable
+from ..segmentation.plain_things import PlainThing
 from ..tracking.appearance import Appearance
 from ..tracking.depth import ModelDepth
 from ..tracking.edges import ColourEdges
@@ -31,8 +34,16 @@ class ColourThings:
         self, colours: Sequence[ColourTable], tracks: TrackList, agenda: Agenda, builder: ShapeBuilder
     ) -> None:
         self.tracks, self.agenda, self.builder = tracks, agenda, builder
-        self._colours = colours
-        self._searches: list[ColourSearch] = []
+        self._searches = [ColourSearch(colour, builder.parameters.workspace, agenda) for colour in colours]
+
+    def adopt(self, thing: PlainThing, frame: Frame) -> None:
+        """Model and follow this one thing by its colour, and nothing else of that colour."""
+        blue, green, red = np.median(frame.images[0][thing.mask], 0) / 255
+        search = next((one for one in self._searches if one.target.takes([(red, green, blue)])), None)
+        if search is None:
+            search = ColourSearch(thing.colour, self.builder.parameters.workspace, self.agenda, named=False)
+            self._searches.append(search)
+        search.wanted.append(thing.mask)
 
     def follow(self, track: Track, frame: Frame) -> None:
         if track.is_lost:
@@ -54,10 +65,7 @@ class ColourThings:
 
     def look_out(self, frame: Frame) -> None:
         """For things that are back, for parts that were missed, and for new things."""
-        self.frame, workspace = frame, self.builder.parameters.workspace
-        self._searches = self._searches or [
-            ColourSearch(colour, frame, workspace, self.agenda) for colour in self._colours
-        ]
+        self.frame = frame
         covering = placed_together(self.tracks.seen() if self._searches else [], frame.rig_from_fixed)
         for search in self._searches:
             tracks = self.tracks.of(search.target)

@@ -39,7 +39,7 @@ class DefaultMethod:
         self.targets, self.builder = targets, builder
         self.tracks, self.agenda = TrackList(builder.group_ids), Agenda()
         self._coloured = ColourThings(targets.colours, self.tracks, self.agenda, builder)
-        self._segmented = SegmentedThings(targets, self.tracks, self.agenda, builder, worker)
+        self._segmented = SegmentedThings(targets, self._coloured, worker)
         self.frames = 0
         self.floor: Plane | None = None  # the support, or where the things' undersides show it to be
         self.light: Light | None = None
@@ -54,8 +54,8 @@ class DefaultMethod:
         self.agenda.work(interval)
         for track in list(self.tracks.all):
             (self._coloured if track.appearance.table else self._segmented).follow(track, frame)
-        self._coloured.look_out(frame)
         self._segmented.look_out(frame)
+        self._coloured.look_out(frame)
         if not self.frames:
             self._start(frame)
         self.tracks.end_frame(frame.stamp)

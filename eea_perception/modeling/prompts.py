@@ -13,13 +13,14 @@ from ..scene.geometry import Array
 from ..scene.observation import Rejection
 from ..segmentation.masks import bounds_of, centred, clipped, grown, islands, painted, share_in
 from ..segmentation.network import network_in
+from ..segmentation.plain_things import PlainThing
 from ..segmentation.segmenters import LEAST_AREA, GivenMasks, LearnedSegmenter, Segment, Segmenter
 from ..segmentation.sighting import Sighting, sighting_of, stands_out
 from ..segmentation.specs import Spec
 from ..tracking.frame import Frame
 from ..tracking.stillness import Stillness, grid_over
 
-Finding = Sighting | Rejection
+Finding = Sighting | PlainThing | Rejection
 Outlines = Callable[[], list[Array]]  # in the left image, of the parts that are modelled or being modelled
 
 _FIRST_WAIT, _LONGEST_WAIT = 0.2, 2.0  # seconds between looks that find nothing

@@ -9,6 +9,7 @@ from ..evolution.silhouette import Silhouette, silhouette_of
 from ..scene.geometry import Array
 from ..scene.observation import Rejection
 from ..segmentation.masks import bounds_of
+from ..segmentation.plain_things import PlainThing
 from ..segmentation.sighting import Sighting
 from ..tracking.appearance import Appearance
 from ..tracking.follower import Follower
@@ -17,12 +18,10 @@ from ..tracking.key_frames import KeyFrame, KeyFrames
 from ..tracking.track import Track
 from ..tracking.worker import Worker
 from .acquisition import OUTSIDE_WORKSPACE, UNKNOWN_RANGE, acquire, depth_on_support, first_fix, is_within
-from .agenda import Agenda
+from .colour_things import ColourThings
 from .prompts import Finding, Prompt
 from .reshaping import Reshaping, polish_on, shows_new_side
-from .shape_builder import ShapeBuilder
 from .targets import Targets
-from .track_list import TrackList
 
 _CUE_NOISE = 0.5  # pixels, to begin with
 _MISFIT = 0.2  # the share of a key frame's readings beyond which the object sticks out
@@ -30,16 +29,9 @@ _PATIENCE = 2  # key frames in a row: one may have taken in a finger
 
 
 class SegmentedThings:
-    def __init__(
-        self, targets: Targets, tracks: TrackList, agenda: Agenda, builder: ShapeBuilder, worker: Worker
-    ) -> None:
-        self.targets, self.tracks, self.agenda, self.builder, self.worker = (
-            targets,
-            tracks,
-            agenda,
-            builder,
-            worker,
-        )
+    def __init__(self, targets: Targets, coloured: ColourThings, worker: Worker) -> None:
+        self.targets, self.coloured, self.worker = targets, coloured, worker
+        self.tracks, self.agenda, self.builder = coloured.tracks, coloured.agenda, coloured.builder
         self._key_frames: dict[Track, KeyFrames] = {}
         self._looks: dict[Prompt, tuple[Frame, Future[Sequence[Finding]]]] = {}
 
@@ -86,6 +78,8 @@ class SegmentedThings:
         text = prompt.spec.text
         if isinstance(finding, Rejection):
             return self.agenda.reject(text, finding.bbox, finding.reason)
+        if isinstance(finding, PlainThing):
+            return self.coloured.adopt(finding, frame)
         if frame.setting.metric and finding.depth is None:
             return self.agenda.reject(
                 text, bounds_of(finding.masks[0]), UNKNOWN_RANGE[frame.depth is not None]

@@ -10,6 +10,7 @@ from ..camera.rig import StereoPair
 from ..errors import InputError
 from ..parameters import Parameters
 from ..segmentation.specs import Spec, colour_target, read_spec
+from .everything import EverythingPrompt
 from .prompts import MaskPrompt, PlacePrompt, Prompt
 
 
@@ -51,9 +52,7 @@ class Targets:
             return MaskPrompt(spec)
         if spec.kind in ("box", "point"):
             return PlacePrompt(spec, model)
-        from .everything import EverythingPrompt
-
-        return EverythingPrompt(spec, model)
+        return EverythingPrompt(spec, model, self.colours)
 
 
 def _check_workspace(workspace: Sequence[float]) -> None:

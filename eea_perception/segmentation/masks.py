@@ -71,6 +71,10 @@ def shifted(mask: Array, by: Array) -> Array:
     return cv2.warpAffine(mask.view(np.uint8), matrix, mask.shape[::-1], flags=cv2.INTER_NEAREST).view(bool)
 
 
+def resized(mask: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.resize(mask.view(np.uint8), shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT).view(bool)
+
+
 def painted(shape: tuple[int, ...], outlines: list[Array]) -> Array:
     """The mask within these convex outlines (n, 2)."""
     mask = np.zeros(shape[:2], np.uint8)

@@ -159,12 +159,26 @@ class KeyFrames:
         silhouette = silhouette_of(sighting, frame.cameras, sighting.depth or request.guess[2, 3])
         bundles = silhouette.first_look(rng)
         evidence = evidence_of([bundles], frame.eyes)
-        expected = painted(frame.images[0].shape, polygons(moved(track.genes, request.guess), frame.cameras[0]))
+        expected = painted(
+            frame.images[0].shape, polygons(moved(track.genes, request.guess), frame.cameras[0])
+        )
         within = share_in(sighting.masks[0], grown(expected, 2))
-        placing = placed_on(Follower(track, frame), request.guess, bool(request.support) and within > 0.93, silhouette, evidence)
+        placing = placed_on(
+            Follower(track, frame),
+            request.guess,
+            bool(request.support) and within > 0.93,
+            silhouette,
+            evidence,
+        )
         # What is suddenly much nearer, just where the thing was, covers it.
         nearer = (request.guess[2, 3] - placing.pose[2, 3]) / track.shape.hints.radius
-        if frame.setting.metric and frame.interval < _VIDEO and within > 0.5 and nearer > 1 and placing.support < _DOUBTFUL:
+        if (
+            frame.setting.metric
+            and frame.interval < _VIDEO
+            and within > 0.5
+            and nearer > 1
+            and placing.support < _DOUBTFUL
+        ):
             return None
         fix = fix_on(track.genes, placing.pose, evidence, silhouette.least_noise)
         fix.pose = placing.pose

@@ -33,7 +33,9 @@ class Placing(NamedTuple):
     support: float  # the share of those that are found
 
 
-def placed_on(follower: Follower, guess: Array, is_firm: bool, silhouette: Silhouette, evidence: Evidence) -> Placing:
+def placed_on(
+    follower: Follower, guess: Array, is_firm: bool, silhouette: Silhouette, evidence: Evidence
+) -> Placing:
     """A partly covered mask fits many poses, so the one that most landmarks bear out is taken.
 
     A guess `is_firm` if the cues have held it and the mask lies within it.

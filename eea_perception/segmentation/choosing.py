@@ -1,0 +1,234 @@
+"""Which of the proposals are things, and why the others are not."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import cv2
+import numpy as np
+
+from ..camera.rig import StereoPair
+from ..scene.geometry import Array, Plane, transform
+from .depth import DepthView, close_view
+from .masks import bounds_of, evenly, grown, overlap, pixels_of, share_in, shrunk
+from .network import Crop
+from .proposals import CELLS, Proposal
+
+_WIDEST, _HIGHEST = 0.6, 0.5  # metres
+_RELIEF = 0.7  # pixels of disparity, by which a thing is nearer than what it would be printed on
+_LEAST_POINTS = 8
+_THINNEST = 0.012  # of the picture's diagonal
+_VIVID, _GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
+_FLAT = "it is flat, like a print or a shadow"
+_REACHES_IN = "it reaches in from outside the picture"
+_ATTACHED = "it is joined to an arm, or to something else that reaches in"
+_IN_THE_AIR = "it rests on nothing"
+
+
+@dataclass(eq=False)
+class Candidate:
+    """Points and planes are in the fixed frame."""
+
+    proposal: Proposal
+    mask: Array
+    pair: StereoPair
+    reason: str = ""  # why it is no thing
+
+    @cached_property
+    def view(self) -> DepthView | None:
+        return close_view(self.pair, self.mask) if self.pair.metric else None
+
+    @cached_property
+    def own(self) -> Array:
+        assert self.view
+        return self.view.covered_by(self.mask)
+
+    @cached_property
+    def measured(self) -> Array:
+        """A plain thing is matched along its outline alone."""
+        assert self.view
+        core = shrunk(self.own, 2) & self.view.trusted
+        return (
+            core
+            if np.count_nonzero(core) > 0.1 * np.count_nonzero(self.own)
+            else self.own & self.view.trusted
+        )
+
+    @cached_property
+    def points(self) -> Array:
+        if self.view is None:
+            return np.zeros((0, 3))
+        points = evenly(self.view.points[self.measured], 300)
+        is_near = np.abs(points[:, 2] / np.median(points[:, 2] if len(points) else 1) - 1) < 1.5 * self._angle
+        return transform(self.pair.pose, points[is_near])
+
+    @cached_property
+    def range(self) -> float:
+        return float(np.median(np.linalg.norm(self.points - self.pair.pose[:3, 3], axis=1)))
+
+    @property
+    def width(self) -> float:
+        return self._angle * self.range
+
+    @cached_property
+    def colour(self) -> Array:
+        return np.median(evenly(self.pair.images[0][self.mask], 500), 0)
+
+    @property
+    def saturation(self) -> float:
+        return float(np.ptp(self.colour) / (self.colour.max() + 10))
+
+    @property
+    def is_vivid(self) -> bool:
+        return self.saturation > _VIVID
+
+    @cached_property
+    def is_shade(self) -> bool:
+        """Whether it has the colour of its surroundings, only darker."""
+        around = np.median(self.pair.images[0][grown(self.mask, 9) & ~grown(self.mask, 3)], 0)
+        share = (self.colour + 1) / (around + 1)
+        return bool(0.25 < share.mean() < 0.9 and np.ptp(share) < 0.2 * share.mean())
+
+    @cached_property
+    def may_be_shadow(self) -> bool:
+        """Evenly dark, and with no depth measured within it."""
+        if not self.is_shade or (self.view and share_in(shrunk(self.own, 5), self.view.trusted) > 0.5):
+            return False
+        levels = self.pair.images[0][self.mask].mean(1)
+        return bool(np.ptp(np.quantile(levels, (0.1, 0.7))) < 0.15 * levels.mean())
+
+    def heights_above(self, plane: Plane) -> Array:
+        """Of its lowest, middle and highest part."""
+        return np.quantile(plane.height_of(self.points), (0.05, 0.5, 0.85))
+
+    def adjoins(self, other: Candidate) -> bool:
+        """In the picture."""
+        return bool((grown(self.proposal.cells, 2) & other.proposal.cells).any())
+
+    def touches(self, other: Candidate, leeway: float = 0.25) -> bool:
+        """`leeway` is a share of its width, since only the near sides are measured."""
+        if not self.adjoins(other) or min(len(self.points), len(other.points)) < _LEAST_POINTS:
+            return self.adjoins(other) and not self.pair.metric
+        gap = np.linalg.norm(self.points[::2, None] - other.points[::2], axis=2).min()
+        return bool(gap < 0.02 * self.range + leeway * self.width)
+
+    @cached_property
+    def _angle(self) -> float:
+        return max(bounds_of(self.mask)[2:]) / self.pair.rig.cameras[0].focal
+
+
+def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane]) -> None:
+    """Gives a reason to each that is no thing. The first of the surfaces is the support."""
+    for one in candidates:
+        one.reason = _fault_of(one, surfaces)
+    casting = [one for one in candidates if one.reason != _FLAT and one.proposal.area < 0.05 * CELLS**2]
+    for one in candidates:
+        if (
+            not one.reason
+            and one.may_be_shadow
+            and any(one.adjoins(it) for it in casting if not it.may_be_shadow)
+        ):
+            one.reason = _FLAT
+    if surfaces:
+        _let_stand(candidates)
+        _leave_out_arms(candidates, surfaces[0])
+
+
+def _leave_out_arms(candidates: Sequence[Candidate], support: Plane) -> None:
+    """An arm is a chain of pieces from the border. Only a vivid thing can be told from the fingers on it."""
+    arm = [one for one in candidates if one.reason == _REACHES_IN and len(one.points) >= _LEAST_POINTS]
+    arm = [one for one in arm if one.heights_above(support)[1] > 0]
+    arm += [one for one in candidates if one.reason == _IN_THE_AIR and one.saturation < _GREY]
+    for piece in arm:
+        for one in candidates:
+            is_alike = max(one.saturation, piece.saturation) < _GREY and one.adjoins(piece)
+            is_behind = is_alike and one.reason == "" and one.range > piece.range  # as its base is
+            if one.reason in ("", _IN_THE_AIR) and (one.touches(piece) or is_behind):
+                one.reason = "" if one.is_vivid and not piece.is_vivid else _ATTACHED
+                arm += [one] * bool(one.reason)
+
+
+def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
+    thickness = 2 * cv2.distanceTransform(one.mask.view(np.uint8), cv2.DIST_L2, 3).max()
+    if thickness < _THINNEST * math.hypot(*one.mask.shape) * (1 + one.is_shade):
+        return "it is too thin"
+    if not one.pair.metric:
+        return _REACHES_IN if one.proposal.is_cut else ""
+    if len(one.points) < _LEAST_POINTS:
+        return _REACHES_IN if one.proposal.is_cut else "its range cannot be measured"
+    if _is_flush(one) or any(_lies_on(one, surface) for surface in surfaces):
+        return _FLAT
+    if _is_gap(one):
+        return "it lies behind all that is round it"
+    if one.width > _WIDEST:
+        return _REACHES_IN if one.proposal.is_cut else f"it is over {_WIDEST} m wide"
+    if not surfaces:
+        return _REACHES_IN if one.proposal.is_cut else ""
+    spans = [span for surface in surfaces if (span := one.heights_above(surface))[1] > 0]
+    if not spans:
+        return "it lies beneath the support surface"
+    lowest, _, highest = min(spans, key=lambda span: span[1])
+    if highest > _HIGHEST or (one.proposal.is_cut and not (one.is_vivid and highest < one.width)):
+        return _REACHES_IN if one.proposal.is_cut else f"it is over {_HIGHEST} m above the support"
+    # From above, only its top shows.
+    return _IN_THE_AIR if lowest > 1.2 * one.width else ""
+
+
+def _let_stand(candidates: Sequence[Candidate]) -> None:
+    """Those in the air that are on top of things."""
+    standing = [one for one in candidates if not one.reason]
+    for base in standing:
+        for one in candidates:
+            if one.reason == _IN_THE_AIR and one.touches(base, 0.7):
+                one.reason = ""
+                standing.append(one)
+
+
+def _lies_on(one: Candidate, surface: Plane) -> bool:
+    assert one.view
+    disparity = one.view.scale / one.range
+    least = _RELIEF / disparity * surface.height_of(one.pair.pose[:3, 3]) + 2 * surface.std
+    _, middle, highest = one.heights_above(surface)
+    return bool(abs(middle) < least * (3 if one.is_shade else 1) and (one.is_shade or highest < 3 * least))
+
+
+def _is_gap(one: Candidate) -> bool:
+    view = one.view
+    assert view
+    ring = view.disparity[grown(one.own, 6) & ~grown(one.own, 1) & view.trusted]
+    far, near = np.quantile(view.disparity[one.measured], (0.3, 0.7))
+    return len(ring) > 30 and np.mean(ring > near) > 0.6 and np.mean(ring < far - _RELIEF) < 0.12
+
+
+def _is_flush(one: Candidate) -> bool:
+    """Whether one plane holds it and all that is round it, as with a picture on a wall."""
+    view = one.view
+    assert view
+    ring = grown(one.own, 8) & ~grown(one.own, 2)
+    if share_in(ring, view.trusted) < 0.4:
+        return False
+    y, x = evenly(np.argwhere((ring & view.trusted) | one.measured), 600).T
+    terms = np.column_stack([x, y, np.ones(len(x))])
+    errors = view.disparity[y, x] - terms @ np.linalg.lstsq(terms, view.disparity[y, x], rcond=None)[0]
+    return bool(np.quantile(np.abs(errors), 0.85) < _RELIEF / 2)
+
+
+def joined(things: list[Candidate], crop: Crop) -> list[Candidate]:
+    """A print or a shadow cuts a thing into pieces, which the network takes for one when shown them together."""
+    for first, second in combinations(things, 2):
+        if not first.touches(second):
+            continue
+        both = first.proposal.cells | second.proposal.cells
+        cut = crop.in_box(bounds_of(first.mask | second.mask))
+        whole = Proposal(cut)
+        hull = cv2.contourArea(cv2.convexHull(pixels_of(both)))
+        is_compact = np.count_nonzero(both) > 0.93 * hull
+        is_alike = np.ptp((first.colour + 10) / (second.colour + 10)) < 0.15 and second.saturation > _GREY
+        if (is_compact or is_alike) and overlap(whole.cells, both) > 0.8:
+            others = [one for one in things if one not in (first, second)]
+            return joined([Candidate(whole, crop.mask_of(cut), first.pair), *others], crop)
+    return things

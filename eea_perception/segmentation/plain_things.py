@@ -1,0 +1,40 @@
+"""Things of one vivid colour that nothing else in view has. That colour gives their masks in every frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..scene.geometry import Array
+from .choosing import Candidate
+from .colour_table import EVEN, ColourTable, odds_of
+from .colours import tint_of
+from .masks import grown, share_in, shrunk
+
+_ALL_OVER, _NOWHERE = 0.95, 0.1  # shares of a thing that have the colour
+_OWN = 0.75  # of the colour's pixels
+
+
+class PlainThing(NamedTuple):
+    colour: ColourTable
+    mask: Array  # of the left image
+
+
+def plain_among(
+    spec: str, things: Sequence[Candidate], taken: Array
+) -> Iterator[tuple[ColourTable, list[Candidate]]]:
+    """Each such colour with its things. `taken` masks what is modelled already."""
+    left = [one for one in things if one.is_vivid]
+    while left:
+        first = left.pop(0)
+        table = tint_of(*first.colour[::-1].astype(int).tolist()).table()
+        coloured = odds_of(table, first.pair.images[0]) > EVEN
+        shares = {one: share_in(shrunk(one.mask, 2), coloured) for one in things}
+        alike = [one for one in things if shares[one] > _NOWHERE]
+        left = [one for one in left if one not in alike]
+        if first in alike and all(shares[one] > _ALL_OVER for one in alike):
+            theirs = grown(np.any([taken, *(one.mask for one in alike)], 0), 3)
+            if share_in(shrunk(coloured, 1), theirs) > _OWN:
+                yield ColourTable(spec, [table] * 2), alike
