@@ -12,20 +12,22 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane, transform
-from .depth import DepthView, close_view
-from .masks import bounds_of, evenly, grown, overlap, pixels_of, share_in, shrunk
+from ..scene.geometry import Array, Plane, inverse, transform
+from .depth import DepthView, close_view, overview_of
+from .masks import bounds_of, evenly, grown, is_convex, overlap, rim_of, share_in, shrunk
 from .network import Crop
 from .proposals import CELLS, Proposal
 
 _WIDEST, _HIGHEST = 0.6, 0.5  # metres
 _RELIEF = 0.7  # pixels of disparity, by which a thing is nearer than what it would be printed on
+_BEYOND = 1.3  # times the range to which the support is seen
 _LEAST_POINTS = 8
 _THINNEST = 0.012  # of the picture's diagonal
 _VIVID, _GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
 _FLAT = "it is flat, like a print or a shadow"
 _REACHES_IN = "it reaches in from outside the picture"
 _ATTACHED = "it is joined to an arm, or to something else that reaches in"
+_UNMEASURED = "its range cannot be measured"
 _IN_THE_AIR = "it rests on nothing"
 
 
@@ -89,25 +91,36 @@ class Candidate:
     @cached_property
     def is_shade(self) -> bool:
         """Whether it has the colour of its surroundings, only darker."""
-        around = np.median(self.pair.images[0][grown(self.mask, 9) & ~grown(self.mask, 3)], 0)
-        share = (self.colour + 1) / (around + 1)
-        return bool(0.25 < share.mean() < 0.9 and np.ptp(share) < 0.2 * share.mean())
+        around = evenly(self.pair.images[0][grown(self.mask, 9) & ~grown(self.mask, 3)], 300)
+        shares = (self.colour + 5) / (around + 5.0)
+        dimming = shares.mean(1)
+        return bool(
+            np.mean((dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=1) < 0.2 * dimming)) > 0.3
+        )
 
     @cached_property
     def may_be_shadow(self) -> bool:
-        """Evenly dark, and with no depth measured within it."""
-        if not self.is_shade or (self.view and share_in(shrunk(self.own, 5), self.view.trusted) > 0.5):
-            return False
+        """Evenly dark."""
         levels = self.pair.images[0][self.mask].mean(1)
-        return bool(np.ptp(np.quantile(levels, (0.1, 0.7))) < 0.15 * levels.mean())
+        return self.is_shade and bool(np.ptp(np.quantile(levels, (0.1, 0.7))) < 0.15 * levels.mean())
 
-    def heights_above(self, plane: Plane) -> Array:
-        """Of its lowest, middle and highest part."""
-        return np.quantile(plane.height_of(self.points), (0.05, 0.5, 0.85))
+    @property
+    def has_depth_within(self) -> bool:
+        return self.view is not None and share_in(shrunk(self.own, 5), self.view.trusted) > 0.5
 
-    def adjoins(self, other: Candidate) -> bool:
+    def height_above(self, plane: Plane) -> float:
+        return float(np.median(plane.height_of(self.points)))
+
+    def gap_above(self, plane: Plane) -> float:
+        """Beneath the lowest that its outline allows. From above, little shows of how tall it is."""
+        eye = self.pair.pose[:3, 3]
+        rays = self.pair.rig.cameras[0].rays(evenly(rim_of(self.mask)[0], 60)) @ self.pair.pose[:3, :3].T
+        steepest = float((rays @ -plane.normal).max())
+        return float(plane.height_of(eye)) - steepest * (self.range + (0.6 + 3 * steepest**4) * self.width)
+
+    def adjoins(self, other: Candidate, cells: int = 2) -> bool:
         """In the picture."""
-        return bool((grown(self.proposal.cells, 2) & other.proposal.cells).any())
+        return bool((grown(self.proposal.cells, cells) & other.proposal.cells).any())
 
     def touches(self, other: Candidate, leeway: float = 0.25) -> bool:
         """`leeway` is a share of its width, since only the near sides are measured."""
@@ -123,8 +136,11 @@ class Candidate:
 
 def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane]) -> None:
     """Gives a reason to each that is no thing. The first of the surfaces is the support."""
+    reach = _BEYOND * _reach_of(surfaces[0], candidates[0].pair) if surfaces else math.inf
     for one in candidates:
         one.reason = _fault_of(one, surfaces)
+        if one.reason in ("", _IN_THE_AIR) and surfaces and one.range > reach:
+            one.reason = "it lies beyond the support surface"
     casting = [one for one in candidates if one.reason != _FLAT and one.proposal.area < 0.05 * CELLS**2]
     for one in candidates:
         if (
@@ -141,15 +157,22 @@ def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane]) -> None:
 def _leave_out_arms(candidates: Sequence[Candidate], support: Plane) -> None:
     """An arm is a chain of pieces from the border. Only a vivid thing can be told from the fingers on it."""
     arm = [one for one in candidates if one.reason == _REACHES_IN and len(one.points) >= _LEAST_POINTS]
-    arm = [one for one in arm if one.heights_above(support)[1] > 0]
+    arm = [one for one in arm if one.height_above(support) > 0]
     arm += [one for one in candidates if one.reason == _IN_THE_AIR and one.saturation < _GREY]
     for piece in arm:
         for one in candidates:
-            is_alike = max(one.saturation, piece.saturation) < _GREY and one.adjoins(piece)
-            is_behind = is_alike and one.reason == "" and one.range > piece.range  # as its base is
-            if one.reason in ("", _IN_THE_AIR) and (one.touches(piece) or is_behind):
-                one.reason = "" if one.is_vivid and not piece.is_vivid else _ATTACHED
-                arm += [one] * bool(one.reason)
+            if one in arm or one.reason not in ("", _IN_THE_AIR, _UNMEASURED) or not one.adjoins(piece, 6):
+                continue
+            is_alike = max(one.saturation, piece.saturation) < _GREY
+            if _UNMEASURED in (one.reason, piece.reason):
+                is_joined = is_alike
+            else:  # its base stands behind the rest
+                is_joined = one.touches(piece) or (is_alike and one.range > piece.range - piece.width / 2)
+            if is_joined and one.is_vivid and not piece.is_vivid:
+                one.reason = ""
+            elif is_joined:
+                one.reason = one.reason or _ATTACHED
+                arm.append(one)
 
 
 def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
@@ -159,7 +182,7 @@ def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
     if not one.pair.metric:
         return _REACHES_IN if one.proposal.is_cut else ""
     if len(one.points) < _LEAST_POINTS:
-        return _REACHES_IN if one.proposal.is_cut else "its range cannot be measured"
+        return _REACHES_IN if one.proposal.is_cut else _UNMEASURED
     if _is_flush(one) or any(_lies_on(one, surface) for surface in surfaces):
         return _FLAT
     if _is_gap(one):
@@ -168,18 +191,27 @@ def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
         return _REACHES_IN if one.proposal.is_cut else f"it is over {_WIDEST} m wide"
     if not surfaces:
         return _REACHES_IN if one.proposal.is_cut else ""
-    spans = [span for surface in surfaces if (span := one.heights_above(surface))[1] > 0]
-    if not spans:
+    beneath = [surface for surface in surfaces if one.height_above(surface) > 0]
+    if not beneath:
         return "it lies beneath the support surface"
-    lowest, _, highest = min(spans, key=lambda span: span[1])
-    if highest > _HIGHEST or (one.proposal.is_cut and not (one.is_vivid and highest < one.width)):
-        return _REACHES_IN if one.proposal.is_cut else f"it is over {_HIGHEST} m above the support"
-    # From above, only its top shows.
-    return _IN_THE_AIR if lowest > 1.2 * one.width else ""
+    surface = min(beneath, key=one.gap_above)
+    is_in_the_air = one.gap_above(surface) > 0.1 * one.width
+    if one.proposal.is_cut and (is_in_the_air or not one.is_vivid):
+        return _REACHES_IN
+    if one.height_above(surface) > _HIGHEST:
+        return f"it is over {_HIGHEST} m above the support"
+    return _IN_THE_AIR if is_in_the_air else ""
+
+
+def _reach_of(support: Plane, pair: StereoPair) -> float:
+    view, plane = overview_of(pair), support.moved(inverse(pair.pose))
+    points = view.points[view.trusted]
+    is_on = np.abs(plane.height_of(points) / plane.offset) * view.disparity[view.trusted] < _RELIEF / 2
+    return float(np.quantile(np.linalg.norm(points[is_on], axis=1), 0.93)) if is_on.any() else math.inf
 
 
 def _let_stand(candidates: Sequence[Candidate]) -> None:
-    """Those in the air that are on top of things."""
+    """Those that are on top of things, or whose feet things hide."""
     standing = [one for one in candidates if not one.reason]
     for base in standing:
         for one in candidates:
@@ -192,8 +224,7 @@ def _lies_on(one: Candidate, surface: Plane) -> bool:
     assert one.view
     disparity = one.view.scale / one.range
     least = _RELIEF / disparity * surface.height_of(one.pair.pose[:3, 3]) + 2 * surface.std
-    _, middle, highest = one.heights_above(surface)
-    return bool(abs(middle) < least * (3 if one.is_shade else 1) and (one.is_shade or highest < 3 * least))
+    return abs(one.height_above(surface)) < least * (2.5 if one.is_shade else 1)
 
 
 def _is_gap(one: Candidate) -> bool:
@@ -225,10 +256,8 @@ def joined(things: list[Candidate], crop: Crop) -> list[Candidate]:
         both = first.proposal.cells | second.proposal.cells
         cut = crop.in_box(bounds_of(first.mask | second.mask))
         whole = Proposal(cut)
-        hull = cv2.contourArea(cv2.convexHull(pixels_of(both)))
-        is_compact = np.count_nonzero(both) > 0.93 * hull
         is_alike = np.ptp((first.colour + 10) / (second.colour + 10)) < 0.15 and second.saturation > _GREY
-        if (is_compact or is_alike) and overlap(whole.cells, both) > 0.8:
+        if (is_convex(both) or is_alike) and overlap(whole.cells, both) > 0.8:
             others = [one for one in things if one not in (first, second)]
             return joined([Candidate(whole, crop.mask_of(cut), first.pair), *others], crop)
     return things

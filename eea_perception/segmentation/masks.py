@@ -58,6 +58,12 @@ def overlap(first: Array, second: Array) -> float:
     return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
 
 
+def is_convex(mask: Array) -> bool:
+    """Nearly, as one thing mostly is and several that touch are not."""
+    hull = painted(mask.shape, [cv2.convexHull(pixels_of(mask))[:, 0]])
+    return share_in(hull, mask) > 0.9
+
+
 def grown(mask: Array, by: int) -> Array:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)).view(bool)
 

@@ -11,7 +11,7 @@ from ..scene.geometry import Array
 from .choosing import Candidate
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
-from .masks import grown, share_in, shrunk
+from .masks import grown, is_convex, share_in, shrunk
 
 _ALL_OVER, _NOWHERE = 0.95, 0.1  # shares of a thing that have the colour
 _OWN = 0.75  # of the colour's pixels
@@ -34,7 +34,13 @@ def plain_among(
         shares = {one: share_in(shrunk(one.mask, 2), coloured) for one in things}
         alike = [one for one in things if shares[one] > _NOWHERE]
         left = [one for one in left if one not in alike]
-        if first in alike and all(shares[one] > _ALL_OVER for one in alike):
+        if first in alike and all(shares[one] > _ALL_OVER and _is_whole(one, things) for one in alike):
             theirs = grown(np.any([taken, *(one.mask for one in alike)], 0), 3)
             if share_in(shrunk(coloured, 1), theirs) > _OWN:
                 yield ColourTable(spec, [table] * 2), alike
+
+
+def _is_whole(one: Candidate, things: Sequence[Candidate]) -> bool:
+    """And not one face of a printed thing."""
+    others = [other for other in things if not other.is_vivid and one.touches(other)]
+    return not any(is_convex(one.proposal.cells | other.proposal.cells) for other in others)

@@ -11,7 +11,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import overview_of
-from .masks import grown, overlap, share_in, tidied
+from .masks import grown, is_convex, overlap, share_in, tidied
 from .network import SIZE, Crop, Cut, Network
 
 CELLS = SIZE // 2  # across and down the picture, in the network's answers
@@ -109,9 +109,12 @@ def _separate(found: list[Proposal]) -> list[Proposal]:
 
 def _is_heap(whole: Proposal, found: list[Proposal]) -> bool:
     """Whether the network is surer of pieces that make up most of it."""
+    margin = 0.2 if is_convex(whole.cells) else 0.0
     pieces = [
         one.cells
         for one in found
-        if one.score > whole.score and one.area < whole.area and share_in(one.cells, whole.cells) > 0.8
+        if one.score > whole.score + margin
+        and one.area < whole.area
+        and share_in(one.cells, whole.cells) > 0.8
     ]
     return bool(pieces) and share_in(whole.cells, np.any(pieces, 0)) > 0.7
