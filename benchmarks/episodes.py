@@ -12,8 +12,8 @@ from collections import Counter
 import click
 import numpy as np
 
+from benchmarks import episode_scripts as scripts
 from eea_perception.camera.rig import pinhole_rig
-from eea_perception.experiments import episode_scripts as scripts
 from eea_perception.experiments.filming_scenes import look_at
 
 from .episode_scoring import Outcome, Shoot, play

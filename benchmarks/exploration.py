@@ -8,13 +8,13 @@ from eea_perception.evolution.exploration import Chooser, disputed_places
 from eea_perception.evolution.mutation import NO_PARTS
 from eea_perception.evolution.population import Evolution
 from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved
-from eea_perception.tracking.frame import Frame
 from eea_perception.modeling.colour_patches import silhouettes_in, uncovered_cells
 from eea_perception.modeling.setting import setting_of
 from eea_perception.modeling.shape_builder import hints_for
 from eea_perception.rendering import genes
 from eea_perception.scene.geometry import make_pose, transform
 from eea_perception.segmentation.specs import colour_target
+from eea_perception.tracking.frame import Frame
 
 from .footage import studio_of
 

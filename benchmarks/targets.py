@@ -14,6 +14,7 @@ from typing import TypeVar
 
 import cv2
 import numpy as np
+from eea_perception.segmentation.finder import Finder
 
 from eea_perception.camera.rig import Camera, StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
@@ -24,7 +25,6 @@ from eea_perception.rendering.outline import polygons
 from eea_perception.scene.geometry import Array
 from eea_perception.scene.observation import Setting
 from eea_perception.scene.parts import Part
-from eea_perception.segmentation.finder import Finder
 from eea_perception.segmentation.support import find_support
 
 Result = TypeVar("Result")

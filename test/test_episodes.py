@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from benchmarks import episode_scripts as scripts
 from benchmarks.episode_scoring import Shoot, play
 from eea_perception.camera.rig import pinhole_rig
-from eea_perception.experiments import episode_scripts as scripts
 from eea_perception.experiments.filming_scenes import look_at
 from eea_perception.scene.geometry import transform
 

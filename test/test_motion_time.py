@@ -24,9 +24,9 @@ from simulated import (
 
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import gripper, look_at
-from eea_perception.tracking.camera_motion import Background
 from eea_perception.motion.inference import MotionInference
 from eea_perception.scene.geometry import unit
+from eea_perception.tracking.camera_motion import Background
 
 
 def wrist(motion, seed):

@@ -5,13 +5,14 @@ from shapes import random_part
 
 from eea_perception.camera.rig import pinhole_rig
 from eea_perception.evolution.evidence import EDGE, FIELDS, INSIDE, KIND, OUTSIDE, PIXEL
-from eea_perception.evolution.probe import probe, readable
+from eea_perception.evolution.probe import probe
 from eea_perception.rendering.bullet import BulletRenderer
 from eea_perception.rendering.genes import genes_of
 from eea_perception.rendering.miss import eye_of, miss_at
 from eea_perception.rendering.outline import stations
 from eea_perception.scene.geometry import make_pose
 from eea_perception.scene.parts import Part, Shape
+from eea_perception.segmentation.edges import readable
 from eea_perception.segmentation.specs import colour_target
 
 CAMERA = pinhole_rig(160, 120, 400).cameras[0]

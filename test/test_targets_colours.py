@@ -1,14 +1,14 @@
-"""Specs, and the tables of named and learnt colours."""
+"""Specs, and the tables of named colours."""
 
 import numpy as np
 import pytest
 
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.errors import InputError
-from eea_perception.segmentation.appearance import Learnt, learn_table
-from eea_perception.segmentation.finder import Finder
-from eea_perception.segmentation.specs import colour_target
+from eea_perception.modeling.targets import Targets
+from eea_perception.parameters import Parameters
 from eea_perception.segmentation.colour_table import EVEN, odds_of
+from eea_perception.segmentation.specs import colour_target
 
 PAINTS = {
     "red": (200, 25, 25),
@@ -34,20 +34,15 @@ def blank(channels=3, level=128):
     return StereoPair(0, (np.full((48, 64, channels), level, np.uint8),), pinhole_rig(64, 48, 60))
 
 
-def table_of(paint, ground):
-    image, mask = np.full((90, 90, 3), bgr(ground)[0], float), np.zeros((90, 90), bool)
-    mask[30:60, 30:60] = True
-    image[mask] = bgr(paint)
-    image += np.random.default_rng(0).normal(0, 2, image.shape)
-    return learn_table(image.clip(0, 255).astype(np.uint8), mask)
+def targets_of(specs, workspace=()):
+    return Targets(Parameters(target=tuple(specs), workspace=workspace))
 
 
-@pytest.fixture(params=["named", "hex", "learnt"])
+@pytest.fixture(params=["named", "hex"])
 def make_table(request):
     return {
         "named": lambda name: colour_target(name).tables[0],
         "hex": lambda name: colour_target("#" + bytes(PAINTS[name]).hex()).tables[0],
-        "learnt": lambda name: table_of(PAINTS[name], GREY),
     }[request.param]
 
 
@@ -77,7 +72,7 @@ def test_dark_follows_the_exposure(level):
 
 
 def test_each_colour_of_a_list_keeps_the_whole_spec():
-    named = Finder(["Red, yellow", "dark"]).named
+    named = targets_of(["Red, yellow", "dark"]).colours
     assert [target.spec for target in named] == ["Red, yellow", "Red, yellow", "dark"]
     assert is_thing(named[1].tables[1], PAINTS["yellow"])
 
@@ -92,6 +87,7 @@ def test_each_colour_of_a_list_keeps_the_whole_spec():
         (["box:1,2,3"], (), "X,Y,W,H"),
         (["box:1,2,nan,inf"], (), "X,Y,W,H"),
         (["box:5,5,-20,20"], (), "too small"),
+        (["point:5"], (), "point:X,Y"),
         (["mask:"], (), "names no masks"),
         (["auto", "scene"], (), "cannot be combined"),
         (["auto"], (0, 0, 0, 1, 1), "workspace"),
@@ -100,40 +96,20 @@ def test_each_colour_of_a_list_keeps_the_whole_spec():
 )
 def test_bad_specs_get_one_line(specs, workspace, words):
     with pytest.raises(InputError, match=words) as error:
-        Finder(specs, workspace)
+        targets_of(specs, workspace)
     assert "\n" not in str(error.value)
 
 
 @pytest.mark.parametrize(
     ("spec", "words"),
-    [("red", "images are grey"), ("box:60,40,30,30", "outside the 64x48"), ("mask:m", "no mask")],
+    [
+        ("red", "images are grey"),
+        ("box:60,40,30,30", "outside the 64x48"),
+        ("point:70,5", "outside"),
+        ("mask:m", "no mask"),
+    ],
 )
 def test_frames_that_do_not_suit_the_target_are_refused(spec, words):
     with pytest.raises(InputError, match=words):
-        Finder([spec]).check(blank(1))
-    Finder(["dark", "white", "box:-2,-2,30,30", "auto"]).check(blank(1))
-
-
-def noisy(rgb, count, random):
-    return (bgr(rgb, count) + random.normal(0, 3, (count, 3))).clip(0, 255).astype(np.uint8)
-
-
-def test_adapting_follows_a_slow_change_of_light():
-    random, before, after = np.random.default_rng(1), np.array((190, 160, 110)), np.array((150, 135, 160))
-    target = Learnt("box", [table_of(before, (40, 70, 150))])
-    assert not is_thing(target.tables[0], after)
-    for share in np.linspace(0, 1, 30):
-        target.adapt(
-            0, noisy(before + share * (after - before), 150, random), noisy((40, 70, 150), 150, random)
-        )
-    assert is_thing(target.tables[0], after) and not is_thing(target.tables[0], (40, 70, 150))
-
-
-def test_adapting_never_takes_in_a_gripper_or_gives_up_the_thing():
-    random, red = np.random.default_rng(2), np.array(PAINTS["red"])
-    target = Learnt("box", [table_of(red, WOOD)])
-    for _ in range(500):
-        blends = [noisy(red + share * (BLACK - red), 1, random) for share in random.random(15)]
-        inside = np.vstack([noisy(red, 40, random), noisy(BLACK, 120, random), *blends])
-        target.adapt(0, inside, np.vstack([noisy(WOOD, 100, random), noisy(red, 70, random)]))
-    assert is_thing(target.tables[0], red) and not is_thing(target.tables[0], BLACK)
+        targets_of([spec]).check(blank(1))
+    targets_of(["dark", "white", "box:-2,-2,30,30", "auto"]).check(blank(1))

@@ -1,7 +1,8 @@
 """What things are usually like, for the directions that outlines leave open.
 
-Things stand upright, touch their support and do not sink into it, are about as deep as they are wide, and a rod that ends on a
-neighbour ends at its middle, as a cap sits on the middle of a bottle. Each hint costs little and no more once broken, so clear evidence overrules it.
+Things stand upright, touch their support and do not sink into it, and are about as deep as they are wide. A
+rod that ends on a neighbour ends at its middle, and a cap sits on the middle of a bottle. Each hint costs
+little and no more once broken, so clear evidence overrules it.
 """
 
 from __future__ import annotations

@@ -26,7 +26,7 @@ def residual(miss: float, kind: float) -> float:
 
 @kernel
 def fill_errors(gene: Array, eye: Array, rays: Array, count: int, errors: Array) -> None:
-    """One part's miss of each ray of a bundle, or its gap where the ray has a range, less the known offset."""
+    """One part's miss of each ray, or its gap where the ray has a range, less the known offset."""
     fill_miss(gene, eye, rays, count, errors)
     for n in range(count):
         errors[n] -= rays[OFFSET, n]

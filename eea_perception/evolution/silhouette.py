@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from ..camera.rig import Camera
-from ..rendering.outline import STATION, stations
-from ..rendering.miss import eye_of
 from ..compiled import kernel
+from ..rendering.miss import eye_of
+from ..rendering.outline import STATION, stations
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle
 from ..segmentation.colour_table import BY_LEVEL
@@ -28,7 +28,9 @@ _FIRST_EDGES = 70  # in each eye; the committee asks for the rest
 _FIRST_CELLS = 40
 _DOUBTED = 0.2
 _LEAST_POINTS = 10
-_MASK_TRUST, _RIGHT, _POINT_TRUST, _PARTS = 0.4, 0.35, 0.7, 0.45
+# Weights of a mask's edge, of the right eye's beside measured depths, and of a depth.
+_MASK_TRUST, _RIGHT_TRUST, _POINT_TRUST = 0.4, 0.35, 0.7
+_PART_PRICE = 0.45  # of the usual one, since a mask's edges weigh less
 _STRAY, _STRAY_COST, _STRAY_STATIONS = 0.12, 3.0, 50  # a share of the thing's radius; loss; round its outline
 _CELLS_ACROSS = 30
 _MASK_NOISE, _ROUGHNESS = 0.7, 0.011  # pixels; a share of the thing's size
@@ -140,8 +142,7 @@ class Silhouette:
         left = self.patches[0]
         self.surface, self.surface_error = points, error
         if len(points) >= _LEAST_POINTS:
-            seen = left.camera.project(points).astype(np.float32)
-            nearest = cv2.batchDistance(left.pixels.astype(np.float32), seen, cv2.CV_32F, K=1)[1][:, 0]
+            nearest = _nearest(left.pixels, left.camera.project(points))
             depths = points[nearest, 2] + 0.7 * left.thickness * self.pixel
             self.cloud = self.cloud * (depths / self.cloud[:, 2])[:, None]
             self.centre = self.cloud.mean(0)
@@ -151,7 +152,7 @@ class Silhouette:
 
     @property
     def part_price(self) -> float:
-        return _PARTS if self.rims else 1.0
+        return _PART_PRICE if self.rims else 1.0
 
     @property
     def bounds(self) -> Rectangle:
@@ -184,14 +185,10 @@ class Silhouette:
         rays = rays[:, (rays[WEIGHT] > 0) & ((rays[KIND] == OUTSIDE) | patch.is_near(rays[PIXEL:].T))]
         if self.rims and (edges := rays[KIND] == EDGE).any():
             rim = self.rims[eye][:, :2]
-            exact = rim[
-                cv2.batchDistance(rays[PIXEL:, edges].T.copy(), rim.astype(np.float32), cv2.CV_32F, K=1)[1][
-                    :, 0
-                ]
-            ]
+            exact = rim[_nearest(rays[PIXEL:, edges].T, rim)]
             rays[:3, edges], rays[PIXEL:, edges] = patch.camera.rays(exact).T, exact.T
         rays[WEIGHT] *= self.trust * (
-            _RIGHT if eye and self.rims and len(self.surface) >= _LEAST_POINTS else 1
+            _RIGHT_TRUST if eye and self.rims and len(self.surface) >= _LEAST_POINTS else 1
         )
         hidden = self.is_hidden(eye, rays[PIXEL:].T)
         self.is_partly_hidden |= bool((hidden & (rays[KIND] == EDGE)).any())
@@ -236,7 +233,7 @@ class Silhouette:
 
     @cached_property
     def _strayness(self) -> tuple[Array, float]:
-        """Over the left image, from 0 near the mask and behind occluders to 1; and the pixels in a cell of that."""
+        """Over the left image, from 0 near the mask and behind occluders to 1; and the side of its cells."""
         left = self.patches[0]
         cell = max(left.spacing, 2)
         clear = np.ones((left.camera.height // cell + 1, left.camera.width // cell + 1), np.uint8)
@@ -251,7 +248,7 @@ class Silhouette:
         return (np.clip(away[0] / _STRAY - 0.5, 0, 1) * (away[1] > away[0])).astype(np.float32), float(cell)
 
     def first_look(self, rng: np.random.Generator) -> list[Array]:
-        """For each eye: some edges all round the patch, and some cells well inside it. The left has the depths."""
+        """For each eye: edges all round the patch, and cells well inside it. The left has the depths."""
         bundles = []
         for eye, patch in enumerate(self.patches):
             cells = rng.permutation(patch.pixels[patch.thickness > patch.spacing])[:_FIRST_CELLS]
@@ -265,6 +262,12 @@ class Silhouette:
         return bundles
 
 
+def _nearest(pixels: Array, others: Array) -> Array:
+    """For each pixel, the index of the nearest of the others."""
+    pixels, others = (np.ascontiguousarray(rows, np.float32) for rows in (pixels, others))
+    return cv2.batchDistance(pixels, others, cv2.CV_32F, K=1)[1][:, 0]
+
+
 @kernel
 def _sum_at(image: Array, cell: float, places: Array) -> float:
     total = 0.0
@@ -276,7 +279,7 @@ def _sum_at(image: Array, cell: float, places: Array) -> float:
 
 
 def silhouette_of(sighting: Sighting, cameras: Sequence[Camera], depth: float) -> Silhouette:
-    """Read from masks. No real thing is quite a primitive, so its edges are rough in proportion to its size."""
+    """Read from masks. No real thing is quite a primitive, so the larger it is, the rougher its edges."""
     size = math.sqrt(np.count_nonzero(sighting.masks[0]))
     spacing = max(round(size / _CELLS_ACROSS), 1)
     patches = [

@@ -11,6 +11,7 @@ from ..evolution.silhouette import Silhouette
 from ..segmentation.colour_table import ColourTable
 from ..segmentation.plain_things import PlainThing
 from ..tracking.appearance import Appearance
+from ..tracking.cue import Cue
 from ..tracking.depth import ModelDepth
 from ..tracking.edges import ColourEdges
 from ..tracking.frame import Frame
@@ -96,7 +97,9 @@ class ColourThings:
             )
             return
         search.taken.pop(silhouette, None)
-        cues = [ColourEdges(colour), ModelDepth()][: 1 + (frame.depth is not None)]
+        cues: list[Cue] = (
+            [ColourEdges(colour), ModelDepth()] if frame.depth is not None else [ColourEdges(colour)]
+        )
         track = self.builder.start_track(frame, Appearance(colour.spec, cues, draft.noise, colour), draft)
         first_fix(track, frame)
         self.tracks.add(track, frame)

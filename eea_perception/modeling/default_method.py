@@ -1,4 +1,4 @@
-"""The default method, frame by frame: follow what is known, reshape what no longer fits, model what is new."""
+"""The default method's frame: follow what is known, reshape what no longer fits, model what is new."""
 
 from __future__ import annotations
 

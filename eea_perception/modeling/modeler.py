@@ -146,6 +146,6 @@ def _check_images(pair: StereoPair) -> None:
     depth = pair.depth
     if depth is not None and (depth.shape != wanted[0] or depth.dtype.name not in ("uint16", "float32")):
         raise InputError(
-            f"the depth image is {depth.dtype} of shape {depth.shape}: give it as {wanted[0]}, pixel for pixel "
-            "with the left image, in uint16 millimetres or float32 metres"
+            f"the depth image is {depth.dtype} of shape {depth.shape}: give it as {wanted[0]}, "
+            "pixel for pixel with the left image, in uint16 millimetres or float32 metres"
         )

@@ -79,7 +79,8 @@ class PlacePrompt(Prompt):
                 else "point:X,Y"
             )
             raise InputError(
-                f"target {self.spec.text!r} lies outside the {width}x{height} image: give {form} in raw left pixels"
+                f"target {self.spec.text!r} lies outside the {width}x{height} image: "
+                f"give {form} in raw left pixels"
             )
 
     def _is_worth_a_look(self, frame: Frame, outlines: Outlines, is_met: bool) -> bool:

@@ -43,7 +43,7 @@ def best_placing(
 
 
 def _starts(genes: Array, rotation: Array, up: Array, silhouette: Silhouette) -> Iterator[Array]:
-    """Centred on the silhouette; and, since some of it may be hidden, with each part on its thickest place."""
+    """Centred on the silhouette; and, since some may be hidden, with each part on its thickest place."""
     headings = 1 if len(genes) == 1 and genes[0, SHAPE] == SPHERE else _HEADINGS
     thickest = silhouette.cloud[silhouette.patches[0].thickness.argmax()]
     for heading in np.arange(headings) * 2 * math.pi / headings:

@@ -72,7 +72,7 @@ def polish_on(
     builder: ShapeBuilder,
     afresh: bool = False,
 ) -> None:
-    """On one more view and the stored ones. `afresh` forgets those, and lets go of parts that are not needed."""
+    """On one more view and the stored ones. `afresh` forgets those, and drops needless parts."""
     shape = track.shape
     earlier = [] if afresh else shape.views
     views = [*(view.bundles for view in earlier), bundles]
@@ -137,7 +137,7 @@ class Reshaping:
     def of_colour(cls, track: Track, alike: Sequence[Track], frame: Frame) -> Reshaping:
         """On all of its colour that touches it in this frame.
 
-        Things that have always kept their distance, and now turn out to be joined, were one behind an occluder.
+        Things that always kept their distance, and turn out to be joined, were one behind an occluder.
         """
         kin = [other for other in alike if _are_kin(track, other)]
         silhouette = _silhouette_around(track, [other for other in alike if other not in kin], frame)

@@ -1,4 +1,4 @@
-"""Things that a segmenter cuts out. Cues follow them, and key frames renew the cues and improve the shapes."""
+"""Things that a segmenter cuts out. Cues follow them, and key frames renew the cues and the shapes."""
 
 from __future__ import annotations
 

@@ -50,9 +50,7 @@ class ModelingParameters:
     ] = ""
     model: Annotated[
         str,
-        Meta(
-            description="Folder that holds the segmenter, as `eea model FOLDER` fills it. Empty: the user's cache."
-        ),
+        Meta(description="The segmenter's folder, as `eea model FOLDER` fills it. Empty: the user's cache."),
     ] = ""
     seed: Annotated[int, Meta(ge=0, description="The same input and seed give the same result.")] = 0
 

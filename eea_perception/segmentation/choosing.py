@@ -143,12 +143,8 @@ def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane]) -> None:
             one.reason = "it lies beyond the support surface"
     casting = [one for one in candidates if one.reason != _FLAT and one.proposal.area < 0.05 * CELLS**2]
     for one in candidates:
-        if (
-            not one.reason
-            and one.may_be_shadow
-            and any(one.adjoins(it) for it in casting if not it.may_be_shadow)
-        ):
-            one.reason = _FLAT
+        if not one.reason and one.may_be_shadow and not (surfaces and one.has_depth_within):
+            one.reason = _FLAT * any(one.adjoins(other) for other in casting if not other.may_be_shadow)
     if surfaces:
         _let_stand(candidates)
         _leave_out_arms(candidates, surfaces[0])
@@ -224,7 +220,7 @@ def _lies_on(one: Candidate, surface: Plane) -> bool:
     assert one.view
     disparity = one.view.scale / one.range
     least = _RELIEF / disparity * surface.height_of(one.pair.pose[:3, 3]) + 2 * surface.std
-    return abs(one.height_above(surface)) < least * (2.5 if one.is_shade else 1)
+    return bool(abs(one.height_above(surface)) < least * (2.5 if one.is_shade else 1))
 
 
 def _is_gap(one: Candidate) -> bool:
@@ -232,7 +228,7 @@ def _is_gap(one: Candidate) -> bool:
     assert view
     ring = view.disparity[grown(one.own, 6) & ~grown(one.own, 1) & view.trusted]
     far, near = np.quantile(view.disparity[one.measured], (0.3, 0.7))
-    return len(ring) > 30 and np.mean(ring > near) > 0.6 and np.mean(ring < far - _RELIEF) < 0.12
+    return bool(len(ring) > 30 and np.mean(ring > near) > 0.6 and np.mean(ring < far - _RELIEF) < 0.12)
 
 
 def _is_flush(one: Candidate) -> bool:
@@ -249,7 +245,7 @@ def _is_flush(one: Candidate) -> bool:
 
 
 def joined(things: list[Candidate], crop: Crop) -> list[Candidate]:
-    """A print or a shadow cuts a thing into pieces, which the network takes for one when shown them together."""
+    """A print or a shadow cuts a thing into pieces. Shown them together, the network takes them for one."""
     for first, second in combinations(things, 2):
         if not first.touches(second):
             continue

@@ -12,7 +12,7 @@ import numpy as np
 from ..camera.rig import Camera, StereoPair
 from ..scene.geometry import Array, make_pose, transform, unit
 from ..scene.observation import Rectangle
-from .masks import bounds_of, grown, middle_of, values_at, widened
+from .masks import bounds_of, grown, middle_of, pixel_grid, sampled, values_at, widened
 
 OVERVIEW_AREA, _CLOSE_AREA, _ROUGH_AREA = 288 * 216, 200 * 200, 72 * 72  # pixels of a view
 _OVERVIEW_DISPARITIES = 96
@@ -39,7 +39,7 @@ class DepthView:
     @cached_property
     def points(self) -> Array:
         """For each pixel, its point in the rig's frame, or NaN."""
-        (y, x), k = np.indices(self.disparity.shape, np.float32), self.camera.matrix
+        (y, x), k = pixel_grid(self.disparity.shape), self.camera.matrix
         rays = np.dstack([(x - k[0, 2]) / k[0, 0], (y - k[1, 2]) / k[1, 1], np.ones_like(x)])
         return transform(self.camera.pose, rays * (self.scale / self.disparity)[..., None])
 
@@ -84,11 +84,10 @@ def offset_between_eyes(pair: StereoPair, mask: Array) -> Array | None:
     most = round(_NEAREST * pair.rig.cameras[0].width * camera.focal / pair.rig.cameras[0].focal)
     left, raw = _rectified(pair, 0, camera)
     right = _rectified(pair, 1, _padded(camera, most, _MISALIGNMENT))[0]
-    held = grown(cv2.remap(mask.view(np.uint8), raw, None, cv2.INTER_NEAREST).view(bool), 2).view(np.uint8)
-    scores = sum(
-        np.nan_to_num(cv2.matchTemplate(view(right), view(left), cv2.TM_CCOEFF_NORMED, mask=held), posinf=0)
-        for view in (np.float32, _slopes)
-    )
+    held = grown(sampled(mask.view(np.uint8), raw, cv2.INTER_NEAREST).view(bool), 2).view(np.uint8)
+    views = (right.astype(np.float32), left.astype(np.float32)), (_slopes(right), _slopes(left))
+    matches = [cv2.matchTemplate(wide, own, cv2.TM_CCOEFF_NORMED, mask=held) for wide, own in views]
+    scores = np.nan_to_num(matches, posinf=0).sum(0)
     scores -= 0.25 * np.abs(np.arange(len(scores)) - _MISALIGNMENT)[:, None]
     row, column = np.unravel_index(np.argmax(scores), scores.shape)
     if scores[row, column] < _AGREEMENT or not 0 < column < most:
@@ -140,9 +139,7 @@ def _rectified(pair: StereoPair, eye: int, ideal: Camera) -> tuple[Array, Array]
     shrink = max(round(pair.rig.cameras[eye].focal / ideal.focal), 1)
     if shrink > 1:
         image = cv2.resize(image, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-    return cv2.remap(
-        image, (raw + 0.5) / shrink - 0.5, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    ), raw
+    return sampled(image, (raw + 0.5) / shrink - 0.5, border=cv2.BORDER_REPLICATE), raw
 
 
 def _is_within(raw: Array, camera: Camera) -> Array:
@@ -152,7 +149,7 @@ def _is_within(raw: Array, camera: Camera) -> Array:
 def _sensed(pair: StereoPair, camera: Camera) -> DepthView:
     assert pair.depth is not None
     raw = _raw_pixels(pair.rig.cameras[0], camera)
-    metres = cv2.remap(pair.depth, raw, None, cv2.INTER_NEAREST) * metres_per_unit(pair.depth)
+    metres = sampled(pair.depth, raw, cv2.INTER_NEAREST) * metres_per_unit(pair.depth)
     known = np.isfinite(metres) & (metres > 0)
     disparity = _SENSOR_SCALE / np.where(known, metres, np.nan).astype(np.float32)
     return DepthView(camera, disparity, known, _SENSOR_SCALE, raw)
@@ -178,7 +175,7 @@ def _nearby(image: Array) -> Array:
 
 
 def _matched(pair: StereoPair, camera: Camera, least: int, count: int, drop: float = 0.0) -> DepthView:
-    """Over `count` disparities from `least`. The matcher leaves that many columns blank, so they are added."""
+    """Over `count` disparities from `least`. As many columns are added, which the matcher leaves blank."""
     left, raw = _rectified(pair, 0, _padded(camera, count))
     right, right_raw = _rectified(pair, 1, _padded(camera, count, 0, (least, -drop)))
     within = [_is_within(pixels, eye) for pixels, eye in zip((raw, right_raw), pair.rig.cameras, strict=True)]
@@ -188,8 +185,8 @@ def _matched(pair: StereoPair, camera: Camera, least: int, count: int, drop: flo
         speckleWindowSize=40, speckleRange=1, mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY,
     )  # fmt: skip
     pictures = (cv2.convertScaleAbs(detail, alpha=_CONTRAST, beta=128) for detail in details)
-    disparity = matcher.compute(*pictures).astype(np.float32) / 16
-    known, (y, x) = disparity > 0.5, np.indices(disparity.shape, np.float32)
+    disparity: Array = matcher.compute(*pictures).astype(np.float32) / 16
+    known, (y, x) = disparity > 0.5, pixel_grid(disparity.shape)
     # The matcher favours whole pixels, and fills plain places in. Warping by its answer shows both.
     disparity = cv2.bilateralFilter(disparity, 5, 1.0, 2.0)
     warped = cv2.remap(details[1], x - disparity, y, cv2.INTER_LINEAR)

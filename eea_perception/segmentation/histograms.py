@@ -20,7 +20,8 @@ def _cells(colours: Array) -> Array:
 
 def histogram_of(colours: Array) -> Array:
     """Of uint8 colours (..., channels), blurred so that a little shade changes little. It sums to one."""
-    counts = np.bincount(_cells(colours).ravel(), minlength=_BINS**3).reshape((_BINS,) * 3).astype(np.float32)
+    counts: Array = np.bincount(_cells(colours).ravel(), minlength=_BINS**3)
+    counts = counts.reshape((_BINS,) * 3).astype(np.float32)
     for _ in range(3):
         counts = (
             cv2.GaussianBlur(counts.reshape(-1, _BINS), (3, 1), 0.6).reshape(counts.shape).transpose(1, 2, 0)

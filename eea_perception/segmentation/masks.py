@@ -50,12 +50,12 @@ def box_overlap(first: Rectangle, second: Rectangle) -> float:
 
 
 def share_in(mask: Array, other: Array) -> float:
-    return np.count_nonzero(mask & other) / max(np.count_nonzero(mask), 1)
+    return int(np.count_nonzero(mask & other)) / max(int(np.count_nonzero(mask)), 1)
 
 
 def overlap(first: Array, second: Array) -> float:
     """Intersection over union."""
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return share_in(first | second, first & second)
 
 
 def is_convex(mask: Array) -> bool:
@@ -99,6 +99,18 @@ def values_at(image: Array, pixels: Array) -> Array:
     """At the nearest whole pixels; beyond the border, the border's."""
     x, y = np.rint(np.nan_to_num(pixels)).clip(0, np.array(image.shape[1::-1]) - 1).astype(int).T
     return image[y, x]
+
+
+def pixel_grid(shape: tuple[int, ...]) -> Array:
+    """Each pixel's y, and its x."""
+    return np.indices(shape, np.float32)
+
+
+def sampled(
+    image: Array, places: Array, method: int = cv2.INTER_LINEAR, border: int = cv2.BORDER_CONSTANT
+) -> Array:
+    """The image at float32 places (rows, columns, 2), given as x, y."""
+    return cv2.remap(image, places[..., 0], places[..., 1], method, borderMode=border)
 
 
 def islands(mask: Array, least: float = 1, most: int = 64) -> list[Array]:

@@ -59,7 +59,8 @@ def _weights(home: Path) -> Path:
             ) from error
     if hashlib.sha256(path.read_bytes()).hexdigest() != WEIGHTS_SHA256:
         raise InputError(
-            f"{path.resolve()} is damaged, or is not the weights of {REPOSITORY}: delete it and run `eea model`"
+            f"{path.resolve()} is damaged, or is not the weights of {REPOSITORY}: "
+            "delete it and run `eea model`"
         )
     return path
 

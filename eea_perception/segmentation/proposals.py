@@ -74,9 +74,7 @@ def _salience(pair: StereoPair, support: Plane | None) -> Array:
     """How much each cell differs from those around it, and more where it rises from the support."""
     small = cv2.resize(pair.images[0], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     colours = cv2.cvtColor(np.broadcast_to(np.atleast_3d(small), (CELLS, CELLS, 3)).copy(), cv2.COLOR_BGR2LAB)
-    differences = cv2.absdiff(cv2.medianBlur(colours, 3), cv2.medianBlur(colours, 41)) * np.float32(
-        (0.5, 1, 1)
-    )
+    differences = cv2.absdiff(cv2.medianBlur(colours, 3), cv2.medianBlur(colours, 41)) * np.array((0.5, 1, 1))
     salience = np.sqrt(_LEAST_SALIENCE * np.linalg.norm(differences, axis=2))
     if pair.metric and support is not None:
         view = overview_of(pair)

@@ -1,4 +1,4 @@
-"""Finding a known thing's mask again: near where it should be, or wherever its colours have newly appeared."""
+"""Finding a known thing's mask again: near where it should be, or where its colours have appeared."""
 
 from __future__ import annotations
 
@@ -115,7 +115,7 @@ class Query:
         now = _thumbnail(self.pair)
         scale = self.expected.shape[1] / now.shape[1]
         changed = cv2.absdiff(now, self.known.scene).reshape(*now.shape).max(2) > 20
-        odds = odds_in(now, sum(self.known.colours) / 2, histogram_of(now)) * changed
+        odds = odds_in(now, np.mean(self.known.colours, 0), histogram_of(now)) * changed
         width, height = (max(round(side / scale), 1) for side in self.size)
         scores = cv2.blur(odds, (width, height), borderType=cv2.BORDER_CONSTANT)
         for _ in range(_ELSEWHERE):

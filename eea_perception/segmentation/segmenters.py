@@ -21,7 +21,6 @@ from .masks import (
     grown,
     islands,
     middle_of,
-    overlap,
     share_in,
     slices_of,
     tidied,
@@ -121,7 +120,7 @@ class LearnedSegmenter:
 
 
 class GivenMasks:
-    """Each separate patch is a thing. An eye that is given no masks goes by the colours that the other sees."""
+    """Each separate patch is a thing. An eye with no masks goes by the colours that the other sees."""
 
     is_given = True
 

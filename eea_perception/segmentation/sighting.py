@@ -78,7 +78,7 @@ def sensed_points(pair: StereoPair, mask: Array) -> tuple[Array, float]:
 
 
 def _surface(view: DepthView, own: Array) -> tuple[Array, Array, float]:
-    """The pixels well within the outline whose depth is measured, some of their points, and those points' error."""
+    """The pixels well within the outline whose depth is measured, some of their points, and their error."""
     core = shrunk(own, max(round(math.sqrt(np.count_nonzero(own)) / 25), 3)) & view.trusted
     points = view.points[core]
     depth = float(np.nanmedian(view.points[own][:, 2])) if np.isfinite(view.disparity[own]).any() else 0.0
@@ -93,7 +93,8 @@ def _surface(view: DepthView, own: Array) -> tuple[Array, Array, float]:
 def stands_out(pair: StereoPair, sighting: Sighting, support: Plane | None) -> bool:
     """Whether it is a thing at all: it rises from the support, or an edge runs round much of it."""
     if support is not None and len(sighting.points) >= _LEAST_POINTS:
-        if np.quantile(support.height_of(transform(pair.pose, sighting.points)), 0.8) > 3 * sighting.error:
+        heights = support.height_of(transform(pair.pose, sighting.points))
+        if np.quantile(heights, 0.8) > 3 * sighting.error:
             return True
     rim, image = sighting.rims[0], cv2.blur(pair.images[0], (5, 5)).reshape(pair.images[0].shape)
     inner, outer = (values_at(image, rim[:, :2] + side * rim[:, 2:]).astype(float) for side in (-3, 3))
@@ -130,7 +131,7 @@ def _carried_over(pair: StereoPair, mask: Array, depth: float) -> Array:
 
 def _occluders(view: DepthView, own: Array, measured: Array, margin: float) -> Array:
     """Points just outside the outline that are nearer by `margin` than the closest part of the thing."""
-    labels = cv2.distanceTransformWithLabels(
+    labels: Array = cv2.distanceTransformWithLabels(
         (~measured).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )[1]
     depths = view.points[..., 2]

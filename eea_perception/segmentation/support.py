@@ -15,6 +15,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, unit
 from .depth import DepthView, overview_of
+from .masks import pixel_grid
 
 NEAR_UP = math.cos(math.radians(15))
 # With no up, a surface must face the top of the picture this much: a wall ahead does not.
@@ -123,7 +124,7 @@ def _proposals(depth: DepthView, up: Array | None) -> list[Array]:
 
 def _tiles_on(depth: DepthView, plane: Array) -> _Tiles:
     """Measure how far each tile is off the plane, and fit again."""
-    y, x = np.indices(depth.disparity.shape, np.float32)
+    y, x = pixel_grid(depth.disparity.shape)
     rays = _rays(depth, _tile_means(x), _tile_means(y))
     for tolerance in (2 * ON_PLANE, ON_PLANE, 0.7 * ON_PLANE):
         a, b, c = (plane @ np.linalg.inv(depth.camera.matrix)).tolist()

@@ -15,8 +15,8 @@ from ..rendering.genes import CENTRE, dot, normalised, plus, triple
 from ..rendering.outline import CORNERS, rim
 from ..scene.geometry import Array
 from ..segmentation.depth import metres_per_unit
-from ..segmentation.masks import evenly, pixels_of, shrunk, values_at
 from ..segmentation.edges import MOST_UNLIKE, colour_at, unlikeness
+from ..segmentation.masks import evenly, pixels_of, shrunk, values_at
 from .cue import EXPECTED, GOLDEN, Readings, Search
 from .frame import Frame
 from .landmarks import ACROSS, AT, ERROR, LOOK, PART, KeyView, is_within, landmarks_at, posed, seen_at
@@ -26,7 +26,7 @@ _LANDMARKS = 30
 _DISPARITY_ERROR = 0.25  # pixels of disparity that count as one pixel across
 _SENSOR_ERROR = 0.004  # metres at a range of one, likewise
 _LONGEST_REACH = 12  # strides
-_GATE = 2.0  # reaches: a range further than this from the expected one is of something else, and nearer, a third of it
+_GATE = 2.0  # reaches beyond the expected range, or a third as many before it: that is something else
 
 
 @dataclass(eq=False)
@@ -110,7 +110,7 @@ def _sensed(rows: Array, pose: Array, depth: Array, lens: Array, unit: float) ->
 def _matched(
     rows: Array, pose: Array, left: Array, right: Array, lens: Array, other: Array, reach: float
 ) -> tuple[Array, int]:
-    """A patch of this frame's left image is sought in the right, so a projector's dots serve as any texture."""
+    """A patch of this frame's left image is sought in the right, so a projector's dots serve too."""
     ranges, read = np.zeros(len(rows)), 0
     for n in range(len(rows)):
         here, there = seen_at(rows[n], pose, lens), seen_at(rows[n], pose, other)

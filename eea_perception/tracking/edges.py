@@ -43,7 +43,7 @@ class ColourEdges:
 
 @dataclass(eq=False)
 class RimEdges:
-    """Each landmark knows the colour just within it, so a printed or grey thing has edges as a plain one does."""
+    """Each landmark knows the colour just within it, so printed and grey things have edges too."""
 
     eye: int
     rows: Array

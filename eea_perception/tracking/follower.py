@@ -88,7 +88,7 @@ class Follower:
         return fix
 
     def look(self, start: Array, reach: float, spacing: float | None = None, stiffness: float = 1.0) -> Fix:
-        """Once: let each cue read up to `reach` pixels from where it expects, and fit the pose to them all."""
+        """Once: each cue reads up to `reach` pixels from where it expects, and the pose is fitted to all."""
         track, frame, appearance = self.track, self.frame, self.track.appearance
         search = Search(
             start, moved(track.genes, start), self.neighbours, reach, spacing or appearance.spacing

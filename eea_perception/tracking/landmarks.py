@@ -1,6 +1,6 @@
 """Places on a thing that a key frame showed, kept as rows of numbers in the thing's frame.
 
-A real thing is not quite its model. Each landmark knows by how much, so that it pulls only when the thing moves.
+A real thing is not quite its model. A landmark knows by how much, so it pulls only when the thing moves.
 """
 
 from __future__ import annotations

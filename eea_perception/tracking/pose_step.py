@@ -216,7 +216,7 @@ def simplest_fix(
 
 
 def fix_on(genes: Array, start: Array, evidence: Evidence, noise: float, prior: Array = _FIXED) -> Fix:
-    """To rays that were read without the model's help. `visible` is then the share of them that it explains."""
+    """To rays that were read without the model's help. `visible` is then the share that it explains."""
     fix = fix_from(genes, start, readings_of(evidence, len(genes)), noise, prior)
     fix.tally[:, EXPECTED] = fix.tally[:, AGREE : INWARD + 1].sum(1)
     fix.expected = float(fix.tally[:, EXPECTED].sum())

@@ -1,4 +1,4 @@
-"""Whether a window of the images is as it was, from a few pixels. A thing at rest then costs no more than that."""
+"""Whether a window of the images is as it was, from a few pixels: all that a thing at rest costs."""
 
 from __future__ import annotations
 

@@ -62,8 +62,8 @@ def texture_landmarks(view: KeyView) -> Array:
     y, x = peaks[np.argsort(-score[tuple(peaks.T)])[:_CELLS]].T
     pixels, angles = np.column_stack([x, y]) + np.array(box[:2], float), np.arctan2(2 * xy, xx - yy)[y, x] / 2
     patches = [
-        sample_patch(view.image, (*pixel, stride, 0.0, 0.0, stride), 0, 0).ravel()
-        for pixel in pixels.tolist()
+        sample_patch(view.image, (column, row, stride, 0.0, 0.0, stride), 0, 0).ravel()
+        for column, row in pixels.tolist()
     ]
     slopes = np.column_stack([strong[y, x], weak[y, x]])
     sharpness = slopes / (slopes + 2 * LEAST_SLOPE**2 + 0.1 * slopes[:, :1])

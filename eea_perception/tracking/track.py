@@ -203,9 +203,20 @@ class Track:
         landmarks = self.appearance.landmarks
         visible = min(fix.visible, 1.0) * (landmarks.share if landmarks else 1.0) if seen else 0.0
         return Group(
-            self.id, self.appearance.spec, parts, product(self.motion.pose, self.motion.anchor), covariance, self.presence.state,
-            visible, build.fit, self.shape.revision, self.split_from, self.shape.name, self.presence.bbox if seen else None, self.presence.reason,
-        )  # fmt: skip
+            self.id,
+            self.appearance.spec,
+            parts,
+            product(self.motion.pose, self.motion.anchor),
+            covariance,
+            self.presence.state,
+            visible,
+            build.fit,
+            self.shape.revision,
+            self.split_from,
+            self.shape.name,
+            self.presence.bbox if seen else None,
+            self.presence.reason,
+        )
 
 
 def placed_together(tracks: Sequence[Track], rig_from_fixed: Array) -> Array:

@@ -1,0 +1,105 @@
+"""Printed things, followed by their edges, texture and depth, with key frames where those leave doubt."""
+
+import threading
+import time
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from shapes import parts_in, volume_overlap
+from sighted import CARTON, SMALL, modeler_of, printed, rectangle_round, with_depth
+
+from eea_perception.experiments.filming import Studio
+from eea_perception.experiments.filming_scenes import BLUE, moved, solid
+from eea_perception.parameters import Parameters
+from eea_perception.perception import Perception
+from eea_perception.segmentation.network import Network
+
+STUDIO = Studio(SMALL)
+SCREEN = solid("box", (0.4, 0.01, 0.22), (0, -0.12, 0.11), colour=BLUE)
+LIFT = [((0.002 * n, 0, 0.004 * n), (0, 0, 0.015 * n)) for n in range(14)]
+
+
+@cache
+def carton_at(shift=(0, 0, 0), turn=(0, 0, 0)):
+    """The part and a film of it."""
+    (part,) = moved([CARTON], shift, turn)
+    return part, printed(STUDIO, part)
+
+
+def spec():
+    return rectangle_round([CARTON], carton_at()[1])
+
+
+def play(update, pairs):
+    return [update(replace(pair, stamp=n / 30)) for n, pair in enumerate(pairs)]
+
+
+@pytest.mark.parametrize("camera", ["stereo", "depth"])
+def test_a_lift_is_followed_and_told_once(camera):
+    films = [carton_at()] * 8 + [carton_at(*step) for step in LIFT]
+    pairs = [with_depth(pair, [part]) if camera == "depth" else pair for part, pair in films]
+    results = play(Perception(Parameters(target=(spec(),))).update, pairs)
+    told = [event.type for result in results for event in result.events]
+    assert [kind for kind in told if kind not in ("compound", "change")] == ["appear", "lift"]
+    for (part, _), result in zip(films, results, strict=True):
+        assert parts_in(result.observation)[0].position == pytest.approx(part.position, abs=0.004)
+    assert np.median([result.observation.pixels for result in results]) < 0.1 * 2 * 400 * 300
+
+
+def test_a_thing_at_rest_costs_no_key_frame_and_few_pixels(monkeypatch):
+    modeler = modeler_of(spec())
+    modeler.update(carton_at()[1])
+    monkeypatch.delattr(Network, "run")
+    seen = [modeler.update(printed(STUDIO, CARTON, stamp=n / 30)) for n in range(1, 5)]
+    assert max(observation.pixels for observation in seen) < 0.01 * 2 * 400 * 300
+
+
+@pytest.mark.parametrize("blind", [0, 1])
+def test_one_eye_is_enough_to_keep_a_track(blind):
+    films = [carton_at((0.002 * n, 0, 0)) for n in range(7)]
+    pairs = [
+        replace(
+            pair, images=tuple(0 * image if eye == blind else image for eye, image in enumerate(pair.images))
+        )
+        for _, pair in films
+    ]
+    seen = play(modeler_of(spec()).update, [films[0][1], *pairs])
+    assert {observation.groups[0].presence for observation in seen} == {"seen"}
+    assert parts_in(seen[-1])[0].position == pytest.approx(films[-1][0].position, abs=0.004)
+
+
+@pytest.mark.parametrize("covered", [0, 8], ids=["jumps", "comes out from cover"])
+def test_a_thing_is_found_again_with_its_ids(covered):
+    part, elsewhere = carton_at((0.19, 0.03, 0), (0, 0, 0.3))
+    pairs = [carton_at()[1]] * 2 + [STUDIO.film(0, [SCREEN])] * covered + [elsewhere] * 12
+    seen = play(modeler_of(spec()).update, pairs)
+    assert {(group.id, group.parts[0].id) for one in seen for group in one.groups} == {(1, 1)}
+    hidden = [one.groups[0] for one in seen[2 : 2 + covered]]
+    assert all((group.presence, group.bbox, group.visible) == ("hidden", None, 0) for group in hidden)
+    assert volume_overlap(parts_in(seen[-1]), [part]) > 0.75
+
+
+@pytest.mark.parametrize("target", ["box", "blue"])
+def test_a_thing_that_leaves_the_picture_is_lost_at_once_with_the_reason(target):
+    places = [0.0, 0.0, *np.cumsum(np.minimum(0.004 * np.arange(1, 27), 0.028))]
+    pairs = [STUDIO.film(0, moved([replace(CARTON, colour=BLUE)], (-x, 0, 0))) for x in places]
+    results = play(Perception(Parameters(target=(spec() if target == "box" else target,))).update, pairs)
+    (lost,) = [event for result in results for event in result.events if event.type == "lost"]
+    assert lost.reason == "left the image"
+
+
+def test_a_live_modeler_does_not_wait_for_a_key_frame(monkeypatch):
+    modeler, (part, elsewhere) = modeler_of(spec(), live=True), carton_at((0.19, 0.03, 0), (0, 0, 0.3))
+    modeler.update(carton_at()[1])
+    allowed, run = threading.Event(), Network.run
+    monkeypatch.setattr(Network, "run", lambda *given, **inputs: allowed.wait(30) and run(*given, **inputs))
+    waiting = [modeler.update(replace(elsewhere, stamp=n / 30)) for n in range(1, 4)]
+    assert all(observation.groups[0].presence != "seen" for observation in waiting)
+    allowed.set()
+    for n in range(4, 2000):
+        if (seen := modeler.update(replace(elsewhere, stamp=0.1 + n / 1000))).groups[0].presence == "seen":
+            break
+        time.sleep(0.02)
+    assert volume_overlap(parts_in(seen), [part]) > 0.7
