@@ -6,13 +6,16 @@ INPUTS := setup.py requirements.txt tools/environment.sh tools/tf2_msgs.sh
 # Packages are installed uncompiled, which is quicker, so Python must keep the bytecode of what gets used.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test bench lint clean
+.PHONY: demo test install-test bench lint clean
 
 demo: $(READY)
 	@$(PYTHON) -m eea_perception.ros.demo out/demo
 
 test: .venv/ready-test
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest --numprocesses 2 --dist worksteal
+
+install-test: $(READY)
+	bash tools/install_test.sh
 
 bench: .venv/ready-test
 	$(PYTHON) -m benchmarks

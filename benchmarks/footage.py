@@ -1,12 +1,18 @@
-"""The clips that the benchmarks share."""
+"""The clips that the benchmarks and tests share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
 
+import cv2
 import numpy as np
 
-from eea_perception.camera.rig import StereoPair, pinhole_rig
-from eea_perception.experiments.filming import Studio
+from eea_perception.camera.rig import Camera, Rig, StereoPair, pinhole_rig
+from eea_perception.experiments.filming import TABLE, Studio
 from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved, solid
+from eea_perception.rendering.genes import genes_of
+from eea_perception.rendering.shade import cast
+from eea_perception.scene.parts import Part
 
 
 def studio_of(width: int = 640, height: int = 480, baseline: float = 0.12) -> Studio:
@@ -42,3 +48,49 @@ def blocks() -> StereoPair:
     return studio_of().film(
         1, [solid("box", size, at, (0, 0, 0.4 + 0.3 * n), c) for n, (size, at, c) in rows]
     )
+
+
+def _hits(parts: Sequence[Part], camera: Camera) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each pixel: the part that it shows or -1, the point there or on the table, and that one's depth."""
+    y, x = np.indices((camera.height, camera.width))
+    directions = camera.rays(np.column_stack([x.ravel(), y.ravel()]))
+    rays = np.vstack([np.tile(camera.centre[:, None], x.size), directions.T]).astype(np.float32, order="C")
+    hits = cast(genes_of(parts), rays, TABLE)
+    offsets = (directions * np.where(hits.depth < 9, hits.depth, 0)[:, None]).reshape(*x.shape, 3)
+    return hits.index.reshape(x.shape), camera.centre + offsets, offsets @ camera.pose[:3, 2]
+
+
+def silhouette(parts: Sequence[Part], camera: Camera) -> np.ndarray:
+    return _hits(parts, camera)[0] >= 0
+
+
+def rectangle_round(parts: Sequence[Part], pair: StereoPair, margin: int = 3) -> str:
+    x, y, width, height = cv2.boundingRect(silhouette(parts, pair.cameras[0]).view(np.uint8))
+    return f"box:{x - margin},{y - margin},{width + 2 * margin},{height + 2 * margin}"
+
+
+def printed(
+    studio: Studio, parts: Sequence[Part], others: Sequence[Part] = (), stamp: float = 0.0
+) -> StereoPair:
+    """The parts bear patches of many colours, which move with them."""
+    images = studio.draw([*parts, *others])
+    palette = np.random.default_rng(0).integers(10, 250, (64, 3))
+    for image, camera in zip(images, studio.rig.cameras, strict=True):
+        shown, points, _ = _hits([*parts, *others], camera.moved(studio.pose))
+        for n, part in enumerate(parts):
+            cells = np.floor((points[shown == n] - part.position) @ part.rotation / 0.017 + 0.25).astype(int)
+            image[shown == n] = palette[(cells @ (1, 5, 11) + n) % 64]
+    return studio.develop(stamp, images)
+
+
+def with_depth(pair: StereoPair, parts: Sequence[Part]) -> StereoPair:
+    """The left image alone, with a depth camera's millimetres."""
+    metres = _hits(parts, pair.cameras[0])[2]
+    millimetres = 1000 * metres + np.random.default_rng(0).normal(0, 1, metres.shape)
+    depth = np.where((metres > 0) & (metres < 4), millimetres, 0).astype(np.uint16)
+    return replace(pair, images=pair.images[:1], rig=_left_eye_of(pair.rig), depth=depth)
+
+
+@cache
+def _left_eye_of(rig: Rig) -> Rig:
+    return Rig(rig.cameras[:1])

@@ -1,97 +1,68 @@
-"""How well, and how fast, each kind of target finds things in filmed scenes. Times are CPU time on one core.
+"""The segmenter's targets on printed things, in CPU time on one core: python -m benchmarks.targets"""
 
-python benchmarks/targets.py
-"""
-
-from __future__ import annotations
-
+import resource
 import time
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TypeVar
+from statistics import mean, median
 
 import cv2
 import numpy as np
-from eea_perception.segmentation.finder import Finder
 
-from eea_perception.camera.rig import Camera, StereoPair, pinhole_rig
-from eea_perception.experiments.filming import Studio
-from eea_perception.experiments.filming_scenes import BLUE, GREEN, gripper, look_at, moved, solid
-from eea_perception.rendering.genes import genes_of
-from eea_perception.rendering.miss import miss_at
-from eea_perception.rendering.outline import polygons
-from eea_perception.scene.geometry import Array
-from eea_perception.scene.observation import Setting
+from eea_perception import Parameters, Perception, StereoPair
+from eea_perception.experiments.filming_scenes import eased, gripper, moved, solid
 from eea_perception.scene.parts import Part
-from eea_perception.segmentation.support import find_support
 
-Result = TypeVar("Result")
-UP = np.array((0.0, 0.0, 1.0))
-SCENES, FRAMES = 6, 60
+from .footage import printed, rectangle_round, studio_of, with_depth
 
-
-def timed(times: list[float], work: Callable[[], Result]) -> Result:
-    start = time.process_time()
-    result = work()
-    times.append(1e3 * (time.process_time() - start))
-    return result
+FRAMES = 60
+CARTON = solid("box", (0.1, 0.05, 0.07), (0, 0, 0.035), (0, 0, 0.3))
+PLACES = [(-0.2, 0), (0.2, 0), (-0.27, 0.25), (0.28, 0.25), (-0.12, -0.13), (0.13, -0.13), (-0.12, 0.3)]
+OTHERS = [solid("cylinder", (0.05, 0.05, 0.07), (x, y, 0.035)) for x, y in PLACES]
 
 
-def silhouette(part: Part, camera: Camera) -> Array:
-    y, x = np.indices((camera.height, camera.width))
-    return (miss_at(genes_of([part]), camera, np.column_stack([x.ravel(), y.ravel()])) <= 0).reshape(x.shape)
+def lift(size: tuple[int, int], others: Sequence[Part], depth: bool = False) -> list[StereoPair]:
+    studio, pairs = studio_of(*size), []
+    for n in range(FRAMES):
+        rise = (0, 0, float(eased(n / FRAMES, (0.3, 0.8), (0, 0.1))))
+        things = [*moved([CARTON], rise), *others]
+        arm = moved(gripper((0, 0, 0.06 + float(eased(n / FRAMES, (0, 0.25), (0.12, 0)))), gap=0.06), rise)
+        pair = printed(studio, things, arm, n / 30)
+        pairs.append(with_depth(pair, things + arm) if depth else pair)
+    return pairs
 
 
-def overlap(masks: tuple[Array, ...], part: Part, pair: StereoPair) -> float:
-    truths = [silhouette(part, camera) for camera in pair.cameras]
-    return min((mask & truth).sum() / (mask | truth).sum() for mask, truth in zip(masks, truths, strict=True))
-
-
-def measure(width: int, height: int, seed: int, figures: dict[str, list[float]]) -> None:
-    random = np.random.default_rng(seed)
-    pose = look_at((0, -0.64, random.uniform(0.3, 0.55)), (0, 0, 0.06), 0.12)
-    studio = Studio(pinhole_rig(width, height, 1.25 * height, 0.12), pose, seed=seed)
-    parts = [
-        solid("box", (0.09, 0.06, 0.05), (0, 0, 0.025), (0, 0, random.uniform(0, 3))),
-        solid("cylinder", (0.06, 0.06, 0.11), (-0.16, 0.05, 0.055), colour=GREEN),
-        solid("sphere", 0.07, (0.16, 0.05, 0.035), colour=BLUE),
-    ]
-    arm = gripper((0.05, 0.1, 0.14))
-    pair = studio.film(0, parts + arm)
-    support = timed(figures["surface, ms"], lambda: find_support(pair, UP))
-    assert support
-    figures["surface, mm off"].append(1e3 * abs(float(support.height_of((0, 0, 0)))))
-    setting = Setting(UP, "tf", support, True)
-    x, y, across, down = cv2.boundingRect(silhouette(parts[0], pair.cameras[0]).view(np.uint8))
-    box, auto = Finder([f"box:{x - 3},{y - 3},{across + 6},{down + 6}"]), Finder(["auto"])
-    (boxed,) = timed(figures["box:, ms"], lambda: box.look(pair, setting, lambda: [[], []]))
-    figures["box:, overlap"].append(overlap(boxed.masks, parts[0], pair))
-    found = timed(figures["auto, first frame, ms"], lambda: auto.look(pair, setting, lambda: [[], []]))
-    figures["auto, things found of 3"].append(len(found))
-    figures["auto, overlap"] += [max(overlap(one.masks, part, pair) for one in found) for part in parts]
-    outlines = [polygons(genes_of(parts), camera) for camera in pair.cameras]
-    for frame in range(1, FRAMES):
-        later = replace(studio.film(0, parts + moved(arm, (-0.002 * frame, 0, 0))), stamp=frame / 30)
-        timed(figures["auto, later frames, ms"], partial(auto.look, later, setting, lambda: outlines))
-    inside, outside = (
-        pair.images[0][side][:: side.sum() // 150] for side in (boxed.masks[0], ~boxed.masks[0])
+def row(name: str, pairs: Sequence[StereoPair], *targets: str) -> None:
+    perception, times, lifts = Perception(Parameters(target=targets)), [], 0
+    for pair in pairs:
+        start = time.process_time()
+        result = perception.update(pair)
+        times.append(1e3 * (time.process_time() - start))
+        lifts += sum(event.type == "lift" for event in result.events)
+    parts = [one.part for group in result.observation.groups for one in group.parts]
+    error = min(1e3 * np.linalg.norm(part.position - CARTON.position - (0, 0, 0.1)) for part in parts)
+    cells = name, len(result.structure.objects), lifts, f"{error:.1f}" * pair.metric, f"{times[0]:.0f}"
+    print(
+        "|", " | ".join(map(str, cells)), f"| {median(times[1:]):.2f} | {mean(times[1:]):.1f} |", flush=True
     )
-    for _ in range(20):
-        timed(figures["adapting to 300 colours, ms"], lambda: boxed.target.adapt(0, inside, outside))
 
 
 def main() -> None:
     cv2.setNumThreads(1)
-    measure(640, 480, 0, defaultdict(list))  # loads the kernels
-    for width, height in ((640, 480), (1920, 1080)):
-        figures: dict[str, list[float]] = defaultdict(list)
-        for seed in range(SCENES):
-            measure(width, height, seed, figures)
-        print(f"{f'{width}x{height}':30}{'median':>9}{'mean':>9}{'least':>9}{'most':>9}")
-        for name, values in figures.items():
-            print(f"{name:30}" + "".join(f"{f(values):9.3f}" for f in (np.median, np.mean, np.min, np.max)))
+    print("| Target | Objects | Lifts | Off at the end, mm | First frame, ms | Median, ms | Mean, ms |")
+    print("|---" * 7 + "|")
+    pairs = lift((640, 480), OTHERS)
+    boxes = [rectangle_round([part], pairs[0]) for part in (CARTON, *OTHERS)]
+    row("Eight rectangles", pairs, *boxes)
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    row("`box:`", pairs, boxes[0])
+    row("`point:`", pairs, "point:{},{}".format(*pairs[0].cameras[0].project(CARTON.position)[0]))
+    row("`auto`, three things", lift((640, 480), OTHERS[:2]), "auto")
+    row("`box:`, depth camera", lift((640, 480), [], depth=True), boxes[0])
+    row("`box:`, one camera", [replace(pair, depth=None) for pair in lift((640, 480), [], True)], boxes[0])
+    pairs = lift((1920, 1080), [])
+    row("`box:`, 1920x1080", pairs, rectangle_round([CARTON], pairs[0]))
+    print(f"\nMost memory with eight things, the footage included: {memory:.0f} MB")
 
 
 if __name__ == "__main__":

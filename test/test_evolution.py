@@ -80,7 +80,7 @@ def test_object_outside_the_model_costs_more_than_model_where_something_may_hide
 def test_a_bulge_costs_more_than_a_neighbour_of_its_size():
     def cost(offset):
         balls = [solid("sphere", 0.066, (0, 0, 0)), solid("sphere", 0.046, (0, offset, 0))]
-        return parsimony(genes_of(balls), HINTS, 300, 0.5)
+        return parsimony(genes_of(balls), HINTS, 300, 0.5, False)
 
     assert cost(0.023) > 2 * cost(0.05)
 

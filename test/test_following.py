@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 import pytest
 from shapes import parts_in, volume_overlap
-from sighted import CARTON, SMALL, modeler_of, printed, rectangle_round, with_depth
+from sighted import CARTON, SMALL, modeler_of
 
+from benchmarks.footage import printed, rectangle_round, with_depth
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import BLUE, moved, solid
 from eea_perception.parameters import Parameters
@@ -25,7 +26,7 @@ LIFT = [((0.002 * n, 0, 0.004 * n), (0, 0, 0.015 * n)) for n in range(14)]
 def carton_at(shift=(0, 0, 0), turn=(0, 0, 0)):
     """The part and a film of it."""
     (part,) = moved([CARTON], shift, turn)
-    return part, printed(STUDIO, part)
+    return part, printed(STUDIO, [part])
 
 
 def spec():
@@ -52,7 +53,7 @@ def test_a_thing_at_rest_costs_no_key_frame_and_few_pixels(monkeypatch):
     modeler = modeler_of(spec())
     modeler.update(carton_at()[1])
     monkeypatch.delattr(Network, "run")
-    seen = [modeler.update(printed(STUDIO, CARTON, stamp=n / 30)) for n in range(1, 5)]
+    seen = [modeler.update(printed(STUDIO, [CARTON], stamp=n / 30)) for n in range(1, 5)]
     assert max(observation.pixels for observation in seen) < 0.01 * 2 * 400 * 300
 
 

@@ -5,8 +5,8 @@ from scipy.spatial.transform import Rotation
 from shapes import random_part
 
 from eea_perception.camera.rig import Camera
-from eea_perception.modeling.contacts import gap_between
 from eea_perception.rendering.genes import farthest_point, genes_of, moved, parts_of
+from eea_perception.scene.contact import Solid, touch
 from eea_perception.scene.geometry import (
     Plane,
     inverse,
@@ -69,7 +69,8 @@ def test_the_gap_to_a_ball_is_its_distance_less_its_radius(shape):
     for _ in range(10):
         part, ball = random_part(rng, shape), random_part(rng, Shape.SPHERE, rng.normal((0, 0, 0.7), 0.07))
         gap = max(part.distance(ball.position[None])[0] - ball.size[0] / 2, 0)
-        assert gap_between(*genes_of([part, ball])) == pytest.approx(gap, abs=0.003)
+        solids = [Solid(part)], [Solid(ball)]
+        assert touch(*solids, gap + 0.003) and (gap < 0.003 or not touch(*solids, gap - 0.003))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from simulated import (
     up_and_down,
 )
 
-from eea_perception.motion.contact import Solid, stands_on, touch
+from eea_perception.scene.contact import Solid, stands_on, touch
 from eea_perception.scene.geometry import make_pose, transform, unit
 from eea_perception.scene.parts import Part, Shape
 

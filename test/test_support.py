@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from sighted import CAN, ONE_EYE, UP, verged_rig, with_depth
+from sighted import CAN, ONE_EYE, UP, verged_rig
 
+from benchmarks.footage import with_depth
 from eea_perception.camera.rig import pinhole_rig
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import look_at, stack

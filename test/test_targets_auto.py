@@ -4,20 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sighted import (
-    BRICK,
-    CAN,
-    CARTON,
-    ONE_EYE,
-    SMALL,
-    assert_models,
-    modeler_of,
-    printed,
-    rectangle_round,
-    verged_rig,
-    with_depth,
-)
+from sighted import BRICK, CAN, CARTON, ONE_EYE, SMALL, assert_models, modeler_of, verged_rig
 
+from benchmarks.footage import printed, rectangle_round, with_depth
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import BLUE, dumbbell, gripper, look_at, solid, stack
@@ -65,7 +54,7 @@ def test_flat_prints_and_what_is_beyond_the_workspace_are_turned_down():
 
 @pytest.mark.parametrize("grey", [False, True])
 def test_a_printed_thing_is_found_whole(grey):
-    assert_models(watch([printed(Studio(grey=grey), CARTON)])[0], [[CARTON]])
+    assert_models(watch([printed(Studio(grey=grey), [CARTON])])[0], [[CARTON]])
 
 
 def test_black_grey_and_white_things_are_found():

@@ -5,20 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from shapes import parts_in
-from sighted import (
-    BRICK,
-    CAN,
-    CARTON,
-    SMALL,
-    assert_models,
-    modeler_of,
-    printed,
-    rectangle_round,
-    silhouette,
-    verged_rig,
-    with_depth,
-)
+from sighted import BRICK, CAN, CARTON, SMALL, assert_models, modeler_of, verged_rig
 
+from benchmarks.footage import printed, rectangle_round, silhouette, with_depth
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import hammer, moved, solid
 
@@ -26,7 +15,7 @@ from eea_perception.experiments.filming_scenes import hammer, moved, solid
 @pytest.mark.parametrize("camera", ["stereo", "verged", "grey", "depth"])
 def test_a_rectangle_gives_a_printed_can_as_one_cylinder(camera):
     studio = Studio(verged_rig() if camera == "verged" else None, grey=camera == "grey")
-    pair = printed(studio, CAN, [BRICK])
+    pair = printed(studio, [CAN], [BRICK])
     pair = with_depth(pair, [CAN, BRICK]) if camera == "depth" else pair
     seen = modeler_of(rectangle_round([CAN], pair)).update(pair)
     assert [part.shape for part in parts_in(seen)] == [CAN.shape]
@@ -43,7 +32,7 @@ def test_a_grey_hammer_comes_out_as_two_parts():
 
 
 def test_a_pixel_gives_the_whole_thing_under_it():
-    pair = printed(Studio(), CARTON)
+    pair = printed(Studio(), [CARTON])
     x, y = pair.cameras[0].project(CARTON.position)[0]
     seen = modeler_of(f"point:{x},{y}").update(pair)
     assert_models(seen, [[CARTON]])

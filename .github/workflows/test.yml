@@ -13,7 +13,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: make lint test demo
+      - run: make lint test demo install-test
+      - run: bash tools/install_test.sh oldest
 
   ros-from-apt:
     runs-on: ubuntu-24.04

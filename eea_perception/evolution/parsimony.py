@@ -35,11 +35,12 @@ _PLATE, _SHEET, _PLATE_COST = 1.7, 4.5, 0.2  # breadth over thickness, of a part
 _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 
 
-def parsimony(genes: Array, hints: Hints, edges: float, noise: float) -> float:
+def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: bool) -> float:
     """Rough edges are often wrong for a stretch, so they make parts dearer.
 
     A flat part that happens to face the camera, or a long one that points at it, can mimic many outlines and
     is seldom what is there. A speck beside a large part is more often a shadow or a reflection than a part.
+    A real thing's outline `is_rough`, and plates would be stuck on it to trace that.
     """
     (x, y, z), up = hints.eye[:3].tolist(), hints.up.tolist()
     rows, cost = genes.tolist(), 0.0
@@ -55,7 +56,9 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float) -> float:
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
             facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
             cost += _COINCIDENCE_COST * facing**2 * min(max(math.log(ratio / 1.4), 0), 1.5)
-        cost += _PLATE_COST * max(math.log(middle / thin / (_PLATE if len(rows) > 1 else _SHEET)), 0)
+        cost += (
+            is_rough * _PLATE_COST * max(math.log(middle / thin / (_PLATE if len(rows) > 1 else _SHEET)), 0)
+        )
         axis_up = sum(a * b for a, b in zip(gene[AXES + 6 : HALF], up, strict=True))
         if gene[SHAPE] == CYLINDER and gene[HALF + 2] < 1.3 * gene[HALF] and abs(axis_up) < 0.7 and any(up):
             cost += _UNSTEADY_COST

@@ -134,7 +134,11 @@ class Evolution:
         elif loss is None:
             loss = total_loss(genes, poses, self.evidence, self.hints, self.noise)
         loss += self.edges * self.silhouette.stray_loss(moved(genes, poses[0]))
-        return Model(genes, poses, loss + parsimony(genes, self.hints, self.edges, self.noise))
+        return Model(
+            genes,
+            poses,
+            loss + parsimony(genes, self.hints, self.edges, self.noise, bool(self.silhouette.rims)),
+        )
 
     def _patience(self) -> int:
         """Generations to go on for without progress: the more is unexplained, the more there is to find."""

@@ -2,33 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
-from ..rendering.genes import AXES, CENTRE, HALF, farthest_point, parts_of
+from ..rendering.genes import HALF, parts_of
+from ..scene.contact import Solid, touch
 from ..scene.geometry import Array, Plane
 from ..scene.parts import Part
 
 
-def gap_between(first: Array, second: Array) -> float:
-    """Between two parts' genes, by the Frank-Wolfe method on their difference; zero where they meet."""
-    nearest = first[CENTRE:AXES] - second[CENTRE:AXES]
-    for _ in range(24):
-        corner = np.subtract(farthest_point(first, tuple(-nearest)), farthest_point(second, tuple(nearest)))
-        towards = corner - nearest
-        nearest = nearest + np.clip(-(nearest @ towards) / (towards @ towards + 1e-30), 0, 1) * towards
-    return math.sqrt(nearest @ nearest)
-
-
 def touching_sets(genes: Array, tolerance: float) -> list[list[int]]:
     """The parts, divided into sets that hang together. Where one ends behind another is poorly known."""
-    labels = np.arange(len(genes))
+    labels, solids = np.arange(len(genes)), [Solid(part) for part in parts_of(genes)]
     for a, b in combinations(range(len(genes)), 2):
         leeway = max(tolerance, np.median(genes[[a, b], HALF:], axis=1).min())
-        if labels[a] != labels[b] and gap_between(genes[a], genes[b]) < leeway:
+        if labels[a] != labels[b] and touch([solids[a]], [solids[b]], leeway):
             labels[labels == labels[b]] = labels[a]
     return [np.flatnonzero(labels == label).tolist() for label in np.unique(labels)]
 

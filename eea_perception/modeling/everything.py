@@ -8,7 +8,7 @@ import numpy as np
 
 from ..scene.geometry import Array
 from ..scene.observation import Rejection
-from ..segmentation.choosing import Candidate, joined, judge
+from ..segmentation.choosing import FLAT, Candidate, joined, judge
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
 from ..segmentation.masks import bounds_of, grown, overlap, resized, share_in, widened
 from ..segmentation.network import network_in
@@ -54,7 +54,7 @@ class EverythingPrompt(Prompt):
         candidates = [one for one in candidates if one.mask.any() and self._is_free(frame, one.mask, taken)]
         if candidates:
             measured = [support, *find_surfaces(pair, setting.up)[1:]] if support and pair.metric else []
-            judge(candidates, measured)
+            judge(candidates, measured, takes_held=not frame.number)
         findings: list[Finding] = [
             Rejection(self.spec.text, bounds_of(one.mask), one.reason) for one in candidates if one.reason
         ]
@@ -62,7 +62,8 @@ class EverythingPrompt(Prompt):
         for colour, alike in plain_among(self.spec.text, things, taken):
             findings += [PlainThing(colour, one.mask) for one in alike]
             things = [one for one in things if one not in alike]
-        things = sorted(joined(things, crop), key=lambda one: -one.proposal.score)
+        flat = [one for one in candidates if one.reason == FLAT and not one.proposal.is_cut]
+        things = sorted(joined(things, flat, crop), key=lambda one: -one.proposal.score)
         findings += [self._finding(frame, one) for one in things[:_MOST_A_LOOK]]
         return findings + [
             Rejection(self.spec.text, bounds_of(one.mask), _TOO_MANY) for one in things[_MOST_A_LOOK:]

@@ -82,7 +82,11 @@ def polish_on(
     def grown(genes: Array, slack: float, steps: int = 16) -> Model:
         genes, moved_poses, loss = polish(genes, poses, evidence, shape.hints, noise, slack, steps)
         loss += edges * shape.silhouette.stray_loss(moved(genes, poses[0]))
-        return Model(genes, moved_poses, loss + parsimony(genes, shape.hints, edges, noise))
+        return Model(
+            genes,
+            moved_poses,
+            loss + parsimony(genes, shape.hints, edges, noise, bool(shape.silhouette.rims)),
+        )
 
     best = grown(track.genes, 2.0)
     if shape.silhouette.rims:  # no slope keeps it from straying

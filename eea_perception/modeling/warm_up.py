@@ -13,7 +13,6 @@ from ..rendering.genes import STEP, take_step
 from ..scene.geometry import Array, Plane
 from ..scene.observation import Setting
 from ..tracking.worker import Worker
-from .contacts import gap_between
 from .default_method import DefaultMethod
 from .resting import light_on
 from .shape_builder import ShapeBuilder
@@ -42,7 +41,6 @@ def _warm_up_default(parameters: Parameters) -> None:
     fix, gene = track.motion.fix, track.genes[0].copy()
     assert fix
     take_step(gene, np.zeros(STEP), gene)
-    gap_between(gene, gene)
     strain(fix.blocks)
     view_loss(track.genes, fix.evidence, 0, track.appearance.noise)
     total_loss(track.genes, fix.pose[None], fix.evidence, track.shape.hints, track.appearance.noise)

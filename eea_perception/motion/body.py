@@ -9,18 +9,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..parameters.motion import MotionParameters
+from ..scene.contact import Solid, stands_on, touch
 from ..scene.geometry import Array, inverse, make_pose, rotation_from_vector
 from ..scene.observation import Group, Observation
 from ..scene.parts import Part, Shape
 from ..scene.structure import State, Vector
+from ..scene.vectors import ZERO, Rows, angle_between, carried, dot, minus, plus, split
 from .changes import TURN, Growing, Turning
-from .contact import Solid, stands_on, touch
 from .displacement import Meter, Reading
 from .form import Form
 from .history import Finding
 from .phases import Bearer, Phases
 from .rigidity import Rigidity
-from .vectors import ZERO, Rows, angle_between, carried, dot, minus, plus, split
 from .viewpoint import Viewpoint
 
 SETTLING = 3

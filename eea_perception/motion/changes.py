@@ -8,10 +8,10 @@ import numpy as np
 
 from ..scene.geometry import Array, frame_along, rotation_vector
 from ..scene.observation import Group
+from ..scene.vectors import angle_between, split, turned, variance
 from .displacement import SIGMAS, Meter, Reading
 from .form import Form
 from .history import Dwell, Finding
-from .vectors import angle_between, split, turned, variance
 
 TURN = math.radians(15)
 GROWTH = 0.15

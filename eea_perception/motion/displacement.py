@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ..parameters.motion import MotionParameters
 from ..scene.observation import Setting
 from ..scene.structure import Vector
+from ..scene.vectors import ZERO, Rows, Triple, dot, minus, origin, plus, split, variance
 from .form import Form
-from .vectors import ZERO, Rows, Triple, dot, minus, origin, plus, split, variance
 from .viewpoint import Viewpoint
 
 SIGMAS = 4.0

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from itertools import pairwise
 
+from ..scene.vectors import dot
 from .displacement import Meter, Reading
 from .history import Finding, History
-from .vectors import dot
 
 GRAVITY = 9.81
 SPACING = 0.03  # seconds between the sights that give an acceleration, at least

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..scene.contact import radius_of
 from ..scene.geometry import Array, inverse
 from ..scene.observation import Group
 from ..scene.parts import Part, Shape
 from ..scene.structure import Vector
-from .vectors import Rows, Triple, angle_between, arccos, carried, dot, turned, turned_back
+from ..scene.vectors import Rows, Triple, angle_between, arccos, carried, dot, turned, turned_back
 
 # Parts that stray from a point or a line by less than this share of the radius turn about it unseen.
 ROUNDNESS = 0.12
@@ -57,13 +58,6 @@ class Form:
             float(part.position @ direction) + part.reach(direction) for part in self.parts.values()
         )
         return farthest - dot(self.centre, direction.tolist())
-
-
-def radius_of(part: Part) -> float:
-    """Of a ball about the part's centre that holds it."""
-    x, y, z = part.size.tolist()
-    across = {Shape.BOX: x * x + y * y, Shape.CYLINDER: x * x}.get(part.shape, 0.0)
-    return (across + z * z) ** 0.5 / 2
 
 
 def _skeleton(part: Part) -> Array:

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..scene.geometry import inverse, transform
 from ..scene.structure import Joint
+from ..scene.vectors import Rows, carried, turned
 from .body import Body
 from .changes import TURN
 from .displacement import WELL_SEEN
 from .history import Finding
 from .joints import Fit, Paths, fit_joint
-from .vectors import Rows, carried, turned
 
 FRAMES = 3
 AGREEMENT = 0.3  # change in the distances between them, as a share of their travel, at most

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Literal
 
 from ..scene.structure import State
+from ..scene.vectors import dot, minus, plus, split, trace
 from .displacement import STIR, Meter, Reading
 from .falls import fall_in_flight, fall_in_hindsight
 from .history import Dwell, Finding, History
-from .vectors import dot, minus, plus, split, trace
 
 Bearer = Literal["ground"] | int | None
 

@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from ..parameters.motion import MotionParameters
-from .vectors import Rows, angle_between, origin
+from ..scene.vectors import Rows, angle_between, origin
 
 MARGIN = 1.5  # on the stated errors, which also covers a per cent of error in stereo scale
 SPEED_MEMORY = 0.1  # seconds in which a past speed fades

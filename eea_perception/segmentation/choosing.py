@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import chain, combinations, product
 
 import cv2
 import numpy as np
@@ -24,7 +24,7 @@ _BEYOND = 1.3  # times the range to which the support is seen
 _LEAST_POINTS = 8
 _THINNEST = 0.012  # of the picture's diagonal
 _VIVID, _GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
-_FLAT = "it is flat, like a print or a shadow"
+FLAT = "it is flat, like a print or a shadow"
 _REACHES_IN = "it reaches in from outside the picture"
 _ATTACHED = "it is joined to an arm, or to something else that reaches in"
 _UNMEASURED = "its range cannot be measured"
@@ -134,37 +134,43 @@ class Candidate:
         return max(bounds_of(self.mask)[2:]) / self.pair.rig.cameras[0].focal
 
 
-def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane]) -> None:
-    """Gives a reason to each that is no thing. The first of the surfaces is the support."""
+def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane], takes_held: bool) -> None:
+    """Gives a reason to each that is no thing. The first of the surfaces is the support.
+
+    Only a vivid thing can be told from the fingers that hold it, and they may be vivid too.
+    """
     reach = _BEYOND * _reach_of(surfaces[0], candidates[0].pair) if surfaces else math.inf
     for one in candidates:
         one.reason = _fault_of(one, surfaces)
         if one.reason in ("", _IN_THE_AIR) and surfaces and one.range > reach:
             one.reason = "it lies beyond the support surface"
-    casting = [one for one in candidates if one.reason != _FLAT and one.proposal.area < 0.05 * CELLS**2]
+    casting = [one for one in candidates if one.reason != FLAT and one.proposal.area < 0.05 * CELLS**2]
     for one in candidates:
         if not one.reason and one.may_be_shadow and not (surfaces and one.has_depth_within):
-            one.reason = _FLAT * any(one.adjoins(other) for other in casting if not other.may_be_shadow)
+            one.reason = FLAT * any(one.adjoins(other) for other in casting if not other.may_be_shadow)
     if surfaces:
         _let_stand(candidates)
-        _leave_out_arms(candidates, surfaces[0])
+    if surfaces or not candidates[0].pair.metric:
+        _leave_out_arms(candidates, surfaces, takes_held)
 
 
-def _leave_out_arms(candidates: Sequence[Candidate], support: Plane) -> None:
-    """An arm is a chain of pieces from the border. Only a vivid thing can be told from the fingers on it."""
-    arm = [one for one in candidates if one.reason == _REACHES_IN and len(one.points) >= _LEAST_POINTS]
-    arm = [one for one in arm if one.height_above(support) > 0]
+def _leave_out_arms(candidates: Sequence[Candidate], surfaces: Sequence[Plane], takes_held: bool) -> None:
+    """An arm is a chain of pieces from the border."""
+    arm = [one for one in candidates if one.reason == _REACHES_IN]
+    if surfaces:
+        arm = [one for one in arm if len(one.points) >= _LEAST_POINTS and one.height_above(surfaces[0]) > 0]
     arm += [one for one in candidates if one.reason == _IN_THE_AIR and one.saturation < _GREY]
     for piece in arm:
         for one in candidates:
             if one in arm or one.reason not in ("", _IN_THE_AIR, _UNMEASURED) or not one.adjoins(piece, 6):
                 continue
             is_alike = max(one.saturation, piece.saturation) < _GREY
-            if _UNMEASURED in (one.reason, piece.reason):
-                is_joined = is_alike
+            if not surfaces or _UNMEASURED in (one.reason, piece.reason):
+                is_joined = is_alike and one.adjoins(piece)
             else:  # its base stands behind the rest
                 is_joined = one.touches(piece) or (is_alike and one.range > piece.range - piece.width / 2)
-            if is_joined and one.is_vivid and not piece.is_vivid:
+            is_joined |= not takes_held and one.adjoins(piece)
+            if is_joined and takes_held and one.is_vivid and not piece.is_vivid:
                 one.reason = ""
             elif is_joined:
                 one.reason = one.reason or _ATTACHED
@@ -180,7 +186,7 @@ def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
     if len(one.points) < _LEAST_POINTS:
         return _REACHES_IN if one.proposal.is_cut else _UNMEASURED
     if _is_flush(one) or any(_lies_on(one, surface) for surface in surfaces):
-        return _FLAT
+        return FLAT
     if _is_gap(one):
         return "it lies behind all that is round it"
     if one.width > _WIDEST:
@@ -244,16 +250,15 @@ def _is_flush(one: Candidate) -> bool:
     return bool(np.quantile(np.abs(errors), 0.85) < _RELIEF / 2)
 
 
-def joined(things: list[Candidate], crop: Crop) -> list[Candidate]:
+def joined(things: list[Candidate], flat: list[Candidate], crop: Crop) -> list[Candidate]:
     """A print or a shadow cuts a thing into pieces. Shown them together, the network takes them for one."""
-    for first, second in combinations(things, 2):
-        if not first.touches(second):
-            continue
+    for first, second in chain(combinations(things, 2), product(things, flat)):
         both = first.proposal.cells | second.proposal.cells
-        cut = crop.in_box(bounds_of(first.mask | second.mask))
-        whole = Proposal(cut)
         is_alike = np.ptp((first.colour + 10) / (second.colour + 10)) < 0.15 and second.saturation > _GREY
-        if (is_convex(both) or is_alike) and overlap(whole.cells, both) > 0.8:
-            others = [one for one in things if one not in (first, second)]
-            return joined([Candidate(whole, crop.mask_of(cut), first.pair), *others], crop)
+        if not first.touches(second) or not (is_alike or is_convex(both)):
+            continue
+        whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask)))
+        if overlap(whole.cells, both) > 0.75 and share_in(second.proposal.cells, whole.cells) > 0.8:
+            things, flat = ([one for one in some if one not in (first, second)] for some in (things, flat))
+            return joined([Candidate(whole, crop.mask_of(whole.cut), first.pair), *things], flat, crop)
     return things

@@ -11,7 +11,7 @@ from ..scene.geometry import Array
 from .choosing import Candidate
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
-from .masks import grown, is_convex, share_in, shrunk
+from .masks import grown, is_convex, islands, share_in, shrunk
 
 _ALL_OVER, _NOWHERE = 0.95, 0.1  # shares of a thing that have the colour
 _OWN = 0.75  # of the colour's pixels
@@ -35,8 +35,10 @@ def plain_among(
         alike = [one for one in things if shares[one] > _NOWHERE]
         left = [one for one in left if one not in alike]
         if first in alike and all(shares[one] > _ALL_OVER and _is_whole(one, things) for one in alike):
-            theirs = grown(np.any([taken, *(one.mask for one in alike)], 0), 3)
-            if share_in(shrunk(coloured, 1), theirs) > _OWN:
+            proposed = grown(np.any([taken, *(one.mask for one in alike)], 0), 3)
+            patches = islands(shrunk(coloured, 1), most=16)
+            theirs = sum(np.count_nonzero(patch) for patch in patches if share_in(patch, proposed) > 0.35)
+            if theirs > _OWN * sum(map(np.count_nonzero, patches)):
                 yield ColourTable(spec, [table] * 2), alike
 
 

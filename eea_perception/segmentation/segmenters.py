@@ -30,6 +30,7 @@ from .network import SIZE, Crop, Cut, Memory, Network
 
 LEAST_AREA = 16  # pixels
 FOLLOWING = 2.6  # a window in which a thing is followed, over the thing's size
+_LARGEST, _FOR_SIZE = 0.4, 0.15  # of the image; the quality that is given up for e times the area
 _SMALL = 36  # pixels across a thing
 _CLOSE, _LEAST_WINDOW = 1.45, 48  # the same for one in which it is cut out; pixels
 
@@ -86,14 +87,13 @@ class LearnedSegmenter:
         return Segment(mask, cut.quality, Example(wider, mask, cut.pointer))
 
     def at_point(self, pair: StereoPair, pixel: Array) -> Segment | None:
-        """The whole thing under a pixel: the largest good answer that ends within the image."""
-        height, width = pair.images[0].shape[:2]
-        for side in (min(width, height) / 2, max(width, height)):
+        """The whole thing under a pixel. From afar, the network is least taken by its details."""
+        for side in max(pair.images[0].shape) / np.array((1, 3)):
             crop = Crop(self.network, pair.images[0], centred(pixel, side, side), (2 * SIZE, 2 * SIZE))
-            cuts = crop.at_point(pixel)
-            good = [cut for cut in cuts if cut.quality > 0.85 * max(cut.quality for cut in cuts)]
-            if whole := [mask for cut in good if not _fills(cut) and (mask := crop.mask_of(cut)).any()]:
-                return self.in_box(pair, bounds_of(max(whole, key=np.count_nonzero)))
+            answers = [(crop.mask_of(cut), cut.quality) for cut in crop.at_point(pixel) if not _fills(cut)]
+            if things := [(mask, quality) for mask, quality in answers if 0 < mask.mean() < _LARGEST]:
+                mask, _ = max(things, key=lambda thing: thing[1] + _FOR_SIZE * np.log(thing[0].mean()))
+                return self.in_box(pair, bounds_of(mask))
         return None
 
     def follow(

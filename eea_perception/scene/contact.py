@@ -5,12 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from ..scene.parts import Part, Shape
-from ..scene.structure import Vector
-from .form import radius_of
+from .parts import Part, Shape
+from .structure import Vector
 from .vectors import ZERO, Triple, carried, carried_back, dot, minus, origin, plus, split
 
 STEEPEST = 0.6  # cosine of the steepest face that can bear a thing
+
+
+def radius_of(part: Part) -> float:
+    """Of a ball about the part's centre that holds it."""
+    x, y, z = part.size.tolist()
+    across = {Shape.BOX: x * x + y * y, Shape.CYLINDER: x * x}.get(part.shape, 0.0)
+    return (across + z * z) ** 0.5 / 2
 
 
 class Solid:

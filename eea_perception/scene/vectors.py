@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..scene.structure import Vector
+from .structure import Vector
 
 Triple = Sequence[float]
 Rows = Sequence[Triple]  # a 3x3 matrix, or a pose whose rotation is meant
