@@ -32,7 +32,7 @@ _NOMINAL_RANGE = 1.0  # metres, for one camera with nothing to scale by
 def find_again(follower: Follower, silhouette: Silhouette, rng: np.random.Generator) -> bool:
     """Resume a missing track if its shape explains the silhouette."""
     track, frame = follower.track, follower.frame
-    up = frame.rig_from_fixed[:3, :3] @ frame.setting.up
+    up = frame.up
     noise = max(track.appearance.noise, 0.5)
     placing = best_placing(
         track.genes, follower.last[:3, :3], up, silhouette, edges_of(silhouette, frame, rng), noise
@@ -85,7 +85,7 @@ def recall(frame: Frame, silhouette: Silhouette, builder: ShapeBuilder) -> Draft
     """The thing of the library that explains the silhouette best, if any explains it well."""
     if not builder.library:
         return None
-    edges, up = edges_of(silhouette, frame, builder.rng), frame.rig_from_fixed[:3, :3] @ frame.setting.up
+    edges, up = edges_of(silhouette, frame, builder.rng), frame.up
     noise = max(silhouette.least_noise, 0.4)
     placings = {
         n: best_placing(g, frame_along(up), up, silhouette, edges, noise) for n, g in builder.library.items()

@@ -90,7 +90,7 @@ class DefaultMethod:
                     yield Rejection(spec.text, None, _NOTHING_FOUND.get(spec.kind, _NOTHING_STANDS), True)
 
     def _start(self, frame: Frame) -> None:
-        note_occluders(list(self.agenda.waiting), frame.rig_from_fixed[:3, :3] @ frame.setting.up)
+        note_occluders(list(self.agenda.waiting), frame.up)
         self.agenda.finish()
         is_scene = any(spec.kind == "scene" for spec in self.targets.specs)
         self.floor = settle(self.tracks.all, frame, self.builder, fewest=1 if is_scene else 2)

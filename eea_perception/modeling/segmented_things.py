@@ -40,8 +40,9 @@ class SegmentedThings:
         self._collect(key_frames, frame)
         follower = Follower(track, frame)
         fix = None if track.is_lost and not key_frames.has_just_found else follower.follow()
+        fix = key_frames.checked(follower, fix)
         if key_frames.is_due(follower, fix):
-            others = [other for other in self.tracks.seen() if other is not track]
+            others = [other for other in self.tracks.present() if other is not track]
             key_frames.ask(follower, fix, others, self.worker)
             self._collect(key_frames, frame)
 

@@ -19,6 +19,7 @@ from .masks import (
     centred,
     clipped,
     grown,
+    islands,
     middle_of,
     share_in,
     shrunk,
@@ -32,6 +33,8 @@ _RECENT = 3  # masks that are remembered besides the first
 _THUMBNAIL = 160  # pixels across
 _ELSEWHERE = 2  # windows that one search tries
 _ALIKE_NEAR, _ALIKE_FAR = 0.45, 0.7  # similarity of colours
+_SAME_COLOUR = 20  # grey levels
+_INSIDE = 0.3
 _MOST_GROWTH = 3.0  # of the area
 
 
@@ -60,12 +63,20 @@ class Recollection:
         palette = np.maximum(self.palette, now.palette) if is_whole else self.palette
         return replace(now, examples=examples, colours=(self.colours[0], now.colours[0]), palette=palette)
 
-    def without_strangers(self, pair: StereoPair, segment: Segment) -> Segment:
-        """The network takes in the fingers that hold a thing, and would remember them as part of it."""
-        window, mask = slices_of(bounds_of(segment.mask)), segment.mask.copy()
+    def without_strangers(self, pair: StereoPair, segment: Segment, expected: Array) -> Segment:
+        """The network takes in the fingers that hold a thing, and would remember them as part of it.
+
+        A side that has just turned into view has new colours too, but they end at the outline.
+        """
+        window, mask = slices_of(widened(bounds_of(segment.mask), 6)), segment.mask.copy()
+        image, own = pair.images[0][window], segment.mask[window]
         width = max(round(math.sqrt(np.count_nonzero(mask)) / 30), 1)
-        strangers = strangers_in(pair.images[0][window], self.palette) & mask[window]
-        mask[window] = tidied(mask[window] & ~grown(shrunk(strangers, width), width + 1))
+        for piece in islands(shrunk(strangers_in(image, self.palette) & own, width), most=8):
+            beyond = image[grown(piece, width + 5) & ~grown(own, 2)]
+            goes_on = np.abs(beyond - np.median(image[piece], 0)).max(1) < _SAME_COLOUR
+            if not len(beyond) or goes_on.mean() > 0.15 or share_in(piece, expected[window]) < _INSIDE:
+                mask[window] &= ~grown(piece, width + 1)
+        mask[window] = tidied(mask[window])
         if segment.example is None or share_in(segment.mask, mask) < 0.3:
             return segment
         return segment._replace(mask=mask, example=replace(segment.example, mask=mask))
@@ -101,14 +112,23 @@ class Query:
         if segment is None or np.count_nonzero(segment.mask) > _MOST_GROWTH * self.area:
             return None
         if any(
-            share_in(segment.mask, other) > 0.6 and share_in(other, segment.mask) > 0.5
+            share_in(segment.mask, other) > 0.6
+            and (share_in(other, segment.mask) > 0.5 or not (segment.mask & self.expected).any())
             for other in self.others
         ):
             return None
-        segment = self.known.without_strangers(self.pair, segment)
+        segment = self._without_twins(segment)
+        segment = self.known.without_strangers(self.pair, segment, self.expected)
         colours = histogram_of(self.pair.images[0][segment.mask])
         is_alike = max(similarity(colours, known) for known in self.known.colours) > least_similarity
         return segment if is_alike or self.segmenter.is_given else None
+
+    def _without_twins(self, segment: Segment) -> Segment:
+        """Pieces apart from the largest must lie near where the thing is expected."""
+        largest, *rest = islands(segment.mask)
+        near = widened(bounds_of(largest | self.expected), max(self.size) // 10)
+        mask = np.any([largest, *(piece for piece in rest if box_overlap(bounds_of(piece), near))], 0)
+        return segment._replace(mask=mask, example=segment.example and replace(segment.example, mask=mask))
 
     def _likely_windows(self) -> Iterator[Rectangle]:
         """A twin that has stood still since the thing was last seen is not the thing."""

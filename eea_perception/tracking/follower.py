@@ -22,6 +22,8 @@ from .stillness import Stillness, grid_over
 from .track import STILL, Track
 
 _CLEARLY = 0.15  # of a fix's merit
+_FOR_RANGE = 0.6  # of a thing: less, to one camera, says nothing of its range
+_DEEPEST = 2.5  # pixels' worth along the line of sight in one look, since landmarks show little of that
 _UNSETTLED = 0.1  # of the outline, that has ceased to fit
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
 _KEPT, _RESUMED = 0.22, 0.55
@@ -40,6 +42,7 @@ class Follower:
         self.radius = track.shape.hints.radius / self.pixel
         self.narrow = 2.5 + 2 * track.appearance.noise  # the least reach of a probe, in pixels
         self._visible = track.motion.fix.visible if track.motion.fix and track.is_seen else 1.0
+        self._visible *= track.appearance.landmarks.share if track.appearance.landmarks else 1.0
 
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
@@ -105,7 +108,7 @@ class Follower:
         if appearance.table or stiffness > 1:
             return fix_from(track.genes, start, readings, appearance.noise, prior)
         return simplest_fix(
-            track.genes, start, self.last, readings, appearance.noise, prior, 1.5 * self.narrow
+            track.genes, start, self.last, readings, appearance.noise, prior, 1.5 * self.narrow, frame.up
         )
 
     def perimeter(self) -> float:
@@ -125,13 +128,14 @@ class Follower:
         """
         shift = reach * self.pixel / 2
         turn = min(reach / self.radius / 4, 0.05) + self.track.motion.last_turn * min(reach, 1)
-        depth = shift
+        depth = min(shift, _DEEPEST * self.pixel) if self.track.appearance.landmarks else shift
         if not self.frame.setting.metric:
             is_moving = (
                 math.hypot(*self.track.motion.velocity[:3]) * self.frame.interval > self.pixel
                 or reach > 2 * self.narrow
             )
             depth *= 2 * max(self._visible, 0.3) ** 2 if is_moving or self._visible > 0.85 else 0.05
+            depth *= 0.02 if self.track.appearance.landmarks and self._visible < _FOR_RANGE else 1
         return np.array((shift**-2, shift**-2, depth**-2, turn**-2, turn**-2, turn**-2))
 
     def accept(self, fix: Fix, expected: Array | None = None) -> None:

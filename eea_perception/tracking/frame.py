@@ -46,6 +46,11 @@ class Frame:
         return sum(camera.width * camera.height for camera in self.cameras)
 
     @cached_property
+    def up(self) -> Array:
+        """In the rig's frame."""
+        return self.rig_from_fixed[:3, :3] @ self.setting.up
+
+    @cached_property
     def outlined(self) -> list[Array]:
         return outlined_images(self.pair)
 

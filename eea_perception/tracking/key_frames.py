@@ -23,6 +23,7 @@ from ..segmentation.sighting import Sighting, sighting_of
 from .appearance import landmarks_of
 from .follower import Follower
 from .frame import Frame
+from .last_rest import PLAIN_VIEW, LastRest, recognised_at, share_seen
 from .placing import Placing, placed_on
 from .pose_step import Fix, fix_on
 from .presence import miss
@@ -30,11 +31,14 @@ from .stillness import Stillness, grid_over
 from .track import STILL, Track
 from .worker import Worker
 
-_DOUBTFUL = 0.65  # of the landmarks that the last key frame showed: with fewer found, another is due
+_DUE = 0.78  # of the landmarks that the last key frame showed: with fewer found, another is due
+_DOUBTFUL = 0.65  # of the landmarks
+_POOR = 0.62  # of them: chance finds nearly as many among a projector's dots
 _CONFIRMED = 0.4  # of a reference's landmarks: with more found, they serve on
 _REFERENCES = 4
 _WHOLE = 0.85  # of the model: where less showed, another look is taken once all is still
 _VIDEO = 0.3  # seconds between frames, beyond which they are separate stills
+_BETWEEN_RETURNS = 0.18  # seconds between looks at where it last rested
 _SETTLED = 0.25  # seconds
 _LONGEST_WAIT = 1.0  # seconds between looks for a missing thing while the picture changes
 _UNEXPLAINED = 0.35  # of a mask, beyond the model
@@ -71,8 +75,22 @@ class KeyFrames:
         self.has_just_found = False
         self._stirred = -math.inf  # when its pixels last changed
         self._scene: Stillness | None = None  # since a look that did not find it
-        self._support = 1.0
+        self._support, self._rest, self._rest_due = 1.0, LastRest.of(track, self.known), frame.stamp
         self._renew(frame, sighting, frame.rig_from_fixed @ track.motion.pose)
+
+    def checked(self, follower: Follower, fix: Fix | None) -> Fix | None:
+        """The cues' fix, or a better one by the landmarks of a plain view."""
+        if share_seen(self.track, fix) > PLAIN_VIEW:
+            if follower.is_still:
+                self._rest = LastRest.of(self.track, self.known)
+        elif fix is None or follower.frame.stamp >= self._rest_due:
+            self._rest_due = follower.frame.stamp + _BETWEEN_RETURNS
+            if back := self._rest.resume(follower, fix):
+                self.known = self._rest.known
+            if better := back or (fix and recognised_at(fix.pose, follower, fix)):
+                self._support, self._failures, self._request = better.visible, 0, None
+                return better
+        return fix
 
     def is_due(self, follower: Follower, fix: Fix | None) -> bool:
         """After the cues have had their turn in this frame."""
@@ -81,15 +99,18 @@ class KeyFrames:
         if self._request:
             return False
         if follower.is_still:
-            return landmarks.share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
+            is_unsure = landmarks.share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
+            return is_unsure or (self.track.shape.misfits == 1 and not self._failures)
         self._stirred = frame.stamp
         if self._failures:
             wait = min(frame.interval * 1.5**self._failures / 2, _LONGEST_WAIT)
             if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
                 return False
-        if fix is None or fix.visible < _DOUBTFUL * self._support:
+        if fix is None or fix.visible < _DUE * self._support:
             return True
-        return landmarks.novelty(fix.pose) > 1
+        return landmarks.novelty(fix.pose) > 1 or (
+            fix.visible < _POOR and frame.stamp > self._asked + _SETTLED / 2
+        )
 
     def ask(self, follower: Follower, fix: Fix | None, others: Sequence[Track], worker: Worker) -> None:
         track, frame = self.track, follower.frame
@@ -156,7 +177,14 @@ class KeyFrames:
 
     def _explained(self, request: _Request, sighting: Sighting, rng: np.random.Generator) -> KeyFrame | None:
         track, frame = self.track, request.frame
-        silhouette = silhouette_of(sighting, frame.cameras, sighting.depth or request.guess[2, 3])
+        depth, is_video = sighting.depth or request.guess[2, 3], frame.interval < _VIDEO
+        if (
+            is_video
+            and request.support > 0.5
+            and abs(depth - request.guess[2, 3]) > 3 * track.shape.hints.radius
+        ):
+            return None  # the eyes were mismatched
+        silhouette = silhouette_of(sighting, frame.cameras, depth)
         bundles = silhouette.first_look(rng)
         evidence = evidence_of([bundles], frame.eyes)
         expected = painted(
@@ -172,13 +200,7 @@ class KeyFrames:
         )
         # What is suddenly much nearer, just where the thing was, covers it.
         nearer = (request.guess[2, 3] - placing.pose[2, 3]) / track.shape.hints.radius
-        if (
-            frame.setting.metric
-            and frame.interval < _VIDEO
-            and within > 0.5
-            and nearer > 1
-            and placing.support < _DOUBTFUL
-        ):
+        if frame.setting.metric and is_video and within > 0.5 and nearer > 1 and placing.support < _DOUBTFUL:
             return None
         fix = fix_on(track.genes, placing.pose, evidence, silhouette.least_noise)
         fix.pose = placing.pose

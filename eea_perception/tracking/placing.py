@@ -11,16 +11,21 @@ import numpy as np
 from ..evolution.evidence import Evidence
 from ..evolution.scoring import view_loss
 from ..evolution.silhouette import Silhouette
-from ..rendering.genes import moved
-from ..scene.geometry import Array, frame_along, make_pose, rotation_from_vector, rotation_vector
+from ..rendering.genes import CENTRE, HALF, moved
+from ..rendering.shade import bundle, cast
+from ..scene.geometry import Array, frame_along, make_pose, rotation_from_vector, rotation_vector, unit
 from .appearance import Landmarks
 from .follower import Follower
 from .frame import Frame
-from .pose_step import fix_on
+from .pose_step import ANY_AXIS, fix_on
 
 # As loss for each ray: a turn of a radian; leaving the tracked pose; finding all of a reference's landmarks.
 _TURN_COST, _MOVE_COST, _SUPPORT_GAIN = 0.1, 0.04, 0.7
-_FIRM_COST = 0.25
+_FIRM_COST = 0.15
+_TILT_COST = 0.25
+_RANGE_LEEWAY, _ASTRAY_COST = 0.008, 0.2
+_KEEP_RANGE = np.array((1, 1, 1e6, 1, 1, 1))
+_LEAST_POINTS = 10
 _WORST = 0.6  # a mask that is partly of something else fits no pose well
 _RIVALS = 3  # poses that fit the mask, on which landmarks are tried
 _RANGE_BY_SIZE = 0.006  # of the range: one camera's masks say little of it, since they may be partly covered
@@ -46,12 +51,23 @@ def placed_on(
     if not frame.setting.metric:
         prior[2:] = (_RANGE_BY_SIZE * guess[2, 3]) ** -2, 300, 300, 30
 
+    leeway = _RANGE_LEEWAY * guess[2, 3] + 2 * silhouette.surface_error
+
+    def short_by(pose: Array) -> float:
+        return _range_error(moved(genes, pose), silhouette) if frame.setting.metric else 0.0
+
+    def fitted(start: Array, axis: Array = ANY_AXIS) -> Array:
+        pose = fix_on(genes, start, evidence, noise, prior, axis).pose
+        if abs(error := short_by(pose)) > leeway:  # a model that is too small comes nearer, to fill the mask
+            pose = fix_on(genes, _farther(pose, error), evidence, noise, prior * _KEEP_RANGE, axis).pose
+        return pose
+
     def misfit(pose: Array) -> float:
-        turn = float(np.linalg.norm(rotation_vector(pose[:3, :3] @ guess[:3, :3].T)))
-        astray = max(abs(pose[2, 3] - silhouette.centre[2]) / radius - 0.7, 0) * frame.setting.metric
-        return (
-            min(view_loss(moved(genes, pose), evidence, 0, noise) / rays + astray, _WORST) + _TURN_COST * turn
-        )
+        turn = rotation_vector(pose[:3, :3] @ guess[:3, :3].T)
+        spin = float(turn @ frame.up)
+        turning = _TURN_COST * abs(spin) + _TILT_COST * float(np.linalg.norm(turn - spin * frame.up))
+        astray = min(_ASTRAY_COST * max(abs(short_by(pose)) / leeway - 1, 0), 1.5)
+        return min(view_loss(moved(genes, pose), evidence, 0, noise) / rays, _WORST) + astray + turning
 
     def tried(pose: Array) -> Iterator[Placing]:
         """As it is, and moved onto the landmarks."""
@@ -68,13 +84,31 @@ def placed_on(
 
     fits: list[tuple[float, Array]] = []
     for n, start in enumerate(_starts(guess, silhouette, frame)):
-        fix = fix_on(genes, start, evidence, noise, prior)
-        fix = fix_on(genes, fix.pose, evidence, noise, prior) if frame.setting.metric else fix
-        fits.append((misfit(fix.pose), fix.pose))
-        if n == 1 and fix.visible > 0.8:
+        poses = [fitted(fitted(start)) if frame.setting.metric else fitted(start)]
+        poses += [fitted(start, frame.up)] if n < 4 and frame.setting.metric else []
+        fits += [(misfit(pose), pose) for pose in poses]
+        if n == 1 and fix_on(genes, poses[0], evidence, noise).visible > 0.8:
             break
     rivals = [pose for _, pose in sorted(fits, key=lambda fit: fit[0])[:_RIVALS]]
+    if abs(error := short_by(guess)) > leeway:
+        rivals, is_firm = [*rivals, _farther(guess, error)], False
     return min((placing for pose in (guess, *rivals) for placing in tried(pose)), key=lambda one: one.cost)
+
+
+def _range_error(placed: Array, silhouette: Silhouette) -> float:
+    """How far the measured surface typically lies behind the model's; where none is, the thing's middle."""
+    eye = silhouette.patches[0].camera.centre
+    sights = silhouette.surface - eye
+    if len(sights) >= _LEAST_POINTS:
+        errors = np.linalg.norm(sights, axis=1) - cast(placed, bundle(eye, unit(sights))).depth
+        if len(errors := errors[np.isfinite(errors)]) >= _LEAST_POINTS:
+            return float(np.median(errors))
+    error = float(silhouette.centre[2] - placed[:, CENTRE + 2].mean())
+    return math.copysign(max(abs(error) - 0.6 * float(placed[:, HALF:].max()), 0), error)
+
+
+def _farther(pose: Array, by: float) -> Array:
+    return make_pose(by * unit(pose[:3, 3])) @ pose
 
 
 def _starts(guess: Array, silhouette: Silhouette, frame: Frame) -> Iterator[Array]:
@@ -84,7 +118,7 @@ def _starts(guess: Array, silhouette: Silhouette, frame: Frame) -> Iterator[Arra
         silhouette.centre if frame.setting.metric else silhouette.centre * guess[2, 3] / silhouette.centre[2]
     )
     yield make_pose(centre, guess[:3, :3])
-    *level, up = frame_along(frame.rig_from_fixed[:3, :3] @ frame.setting.up).T
+    *level, up = frame_along(frame.up).T
     turns = [up * angle * math.pi / 4 for angle in (1, -1, 2, -2, 3, -3, 4)]
     if frame.setting.metric:
         sides = [axis for axis in guess[:3, :3].T if abs(axis @ up) < 0.7] or level

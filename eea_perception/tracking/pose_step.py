@@ -34,7 +34,9 @@ from .landmarks import posed
 _LEAST_VISIBLE, _LEAST_EDGES = 0.15, 8
 _MORE = 0.04  # of the support
 _ALL_FOUND = 0.93
-_FIXED = np.full(6, 1e14)  # a prior
+_FIXED, _RIGID = np.full(6, 1e14), 1e10  # priors
+ANY_AXIS = np.zeros(3)
+_SPIN, _SPIN_MORE = 2.0, 0.3
 _CLOSE = 0.9  # pixels
 _TEXTURE_WEIGHT = 2.0  # of a sharp patch, against an edge
 
@@ -139,13 +141,13 @@ def _add_planes(placed: Array, pose: Array, readings: Readings, noise: float, bl
 
 @kernel
 def locate(
-    genes: Array, start: Array, readings: Readings, noise: float, prior: Array, play: float
+    genes: Array, start: Array, readings: Readings, noise: float, prior: Array, play: float, axis: Array
 ) -> tuple[Array, Array, Array, Array]:
     """The pose, the twist to it from `start`, the edges' information on that, and each part's blocks.
 
     `prior` is the information on each number of the twist. Only object that sticks out of the model shows
     that it has moved, so only that loosens the first steps: an occluder's edge cannot drag a still thing.
-    `play` loosens them by that many pixels in any case.
+    `play` loosens them by that many pixels in any case. Unless `axis` is zero, it may turn only about that.
     """
     slack = max(count_misses(genes, start, readings, noise, readings.tally.copy()) / noise, play / noise, 1.0)
     pose, twist, step = start.copy(), np.zeros(6), np.zeros(6)
@@ -162,6 +164,8 @@ def locate(
         for n in range(6):
             system[n, n] += prior[n] / (slack * slack)
             system[n, 6] += prior[n] / (slack * slack) * twist[n]
+        for n in range(9 if axis.any() else 0):
+            system[3 + n // 3, 3 + n % 3] += _RIGID * ((n // 3 == n % 3) - axis[n // 3] * axis[n % 3])
         slope = system.copy()
         eliminate(system, plain(6))
         for n in range(6):
@@ -177,10 +181,16 @@ def locate(
 
 
 def fix_from(
-    genes: Array, start: Array, readings: Readings, noise: float, prior: Array, play: float = 0.0
+    genes: Array,
+    start: Array,
+    readings: Readings,
+    noise: float,
+    prior: Array,
+    play: float = 0.0,
+    axis: Array = ANY_AXIS,
 ) -> Fix:
     readings = readings._replace(tally=readings.tally.copy())
-    pose, twist, information, blocks = locate(genes, start, readings, noise, prior, play)
+    pose, twist, information, blocks = locate(genes, start, readings, noise, prior, play, axis)
     evidence, tally = readings.evidence, readings.tally
     expected, agree, outward, _, squares, support = map(sum, zip(*tally.tolist(), strict=True))
     scatter = math.sqrt(squares / max(agree, 1))
@@ -190,9 +200,16 @@ def fix_from(
 
 
 def simplest_fix(
-    genes: Array, start: Array, rest: Array, readings: Readings, noise: float, prior: Array, play: float
+    genes: Array,
+    start: Array,
+    rest: Array,
+    readings: Readings,
+    noise: float,
+    prior: Array,
+    play: float,
+    up: Array,
 ) -> Fix:
-    """At `rest`, shifted from `start`, or turned as well: more freedom must find clearly more support.
+    """At `rest`, shifted from `start`, turned about `up` too, or freely: each must find clearly more support.
 
     What is left of a covered thing cannot then wander with the noise. The first steps have some `play`, or
     landmarks that cannot show a motion, such as the sides of a rising box, would outvote those that do.
@@ -203,21 +220,30 @@ def simplest_fix(
     if best.visible < _ALL_FOUND:
         loose = fix_from(genes, start, readings, noise, unturned / FURTHER**2, play)
         best = loose if loose.support > best.support + most else best
-    turned = fix_from(genes, best.pose, readings, noise, prior, play / 3)
-    if turned.support > best.support + most:
-        turned.twist += best.twist
-        best = turned
+    shifted, spin = best, np.concatenate([prior[:3], prior[3:] / _SPIN**2])
+    for turns, axis, more in ((spin, up, most * _SPIN_MORE), (prior, ANY_AXIS, most)):
+        turned = fix_from(genes, best.pose, readings, noise, turns, play / 3, axis)
+        if turned.support > best.support + more:
+            turned.twist += best.twist
+            best = turned
     if math.dist(best.pose[:3, 3].tolist(), rest[:3, 3].tolist()) * math.sqrt(prior[0]) < 2 * FURTHER:
         still = fix_from(genes, rest, readings, noise, _FIXED)
-        if still.support > best.support - most * (1 + (best is turned)):
+        if still.support > best.support - most * (1 + (best is not shifted)):
             still.pose = rest
             return still
     return best
 
 
-def fix_on(genes: Array, start: Array, evidence: Evidence, noise: float, prior: Array = _FIXED) -> Fix:
+def fix_on(
+    genes: Array,
+    start: Array,
+    evidence: Evidence,
+    noise: float,
+    prior: Array = _FIXED,
+    axis: Array = ANY_AXIS,
+) -> Fix:
     """To rays that were read without the model's help. `visible` is then the share that it explains."""
-    fix = fix_from(genes, start, readings_of(evidence, len(genes)), noise, prior)
+    fix = fix_from(genes, start, readings_of(evidence, len(genes)), noise, prior, axis=axis)
     fix.tally[:, EXPECTED] = fix.tally[:, AGREE : INWARD + 1].sum(1)
     fix.expected = float(fix.tally[:, EXPECTED].sum())
     return fix

@@ -1,0 +1,50 @@
+"""While little of a thing shows, the landmarks from plain views of it are tried again, without the segmenter."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..scene.geometry import Array, inverse
+from ..segmentation.reacquiring import Recollection
+from .follower import Follower
+from .pose_step import Fix
+from .track import Track
+
+PLAIN_VIEW = 0.7  # of the thing
+_ENOUGH, _CLEARLY = 0.5, 0.12  # likewise
+
+
+def share_seen(track: Track, fix: Fix | None) -> float:
+    landmarks = track.appearance.landmarks
+    return fix.visible * landmarks.share if fix and landmarks else 0.0
+
+
+def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | None:
+    """Moves the track to this pose in the rig's frame, if clearly more of the thing shows there than in `fix`."""
+    track = follower.track
+    reference = min(track.appearance.references, key=lambda landmarks: landmarks.novelty(pose))
+    if fix and pose is fix.pose and reference is track.appearance.landmarks:
+        return None
+    there = Follower(track, follower.frame)
+    there.cues = list(reference.cues)
+    found = there.look(pose, there.narrow, stiffness=1 if fix and pose is fix.pose else 1e4)
+    if found.closeness * reference.share < max(_ENOUGH, share_seen(track, fix) + _CLEARLY):
+        return None
+    track.appearance.take(reference)
+    there.accept(found)
+    return found
+
+
+class LastRest(NamedTuple):
+    """Where it last stood in plain view. What was merely covered is still there, wherever its track has gone."""
+
+    pose: Array  # of its reported frame in the fixed one, which no change of shape moves
+    known: Recollection
+
+    @classmethod
+    def of(cls, track: Track, known: Recollection) -> LastRest:
+        return cls(track.motion.pose @ track.motion.anchor, known)
+
+    def resume(self, follower: Follower, fix: Fix | None) -> Fix | None:
+        pose = follower.frame.rig_from_fixed @ self.pose @ inverse(follower.track.motion.anchor)
+        return recognised_at(pose, follower, fix)
