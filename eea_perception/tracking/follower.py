@@ -19,10 +19,9 @@ from .frame import Frame
 from .pose_step import Fix, fix_from, simplest_fix
 from .presence import miss, note_surroundings
 from .stillness import Stillness, grid_over
-from .track import STILL, Track
+from .track import FOR_RANGE, STILL, Track
 
 _CLEARLY = 0.15  # of a fix's merit
-_FOR_RANGE = 0.6  # of a thing: less, to one camera, says nothing of its range
 _DEEPEST = 2.5  # pixels' worth along the line of sight in one look, since landmarks show little of that
 _UNSETTLED = 0.1  # of the outline, that has ceased to fit
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
@@ -41,8 +40,7 @@ class Follower:
         self.pixel = math.hypot(*self.last[:3, 3].tolist()) / frame.cameras[0].focal  # metres
         self.radius = track.shape.hints.radius / self.pixel
         self.narrow = 2.5 + 2 * track.appearance.noise  # the least reach of a probe, in pixels
-        self._visible = track.motion.fix.visible if track.motion.fix and track.is_seen else 1.0
-        self._visible *= track.appearance.landmarks.share if track.appearance.landmarks else 1.0
+        self._visible = track.share_seen(track.motion.fix) if track.motion.fix and track.is_seen else 1.0
 
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
@@ -135,7 +133,7 @@ class Follower:
                 or reach > 2 * self.narrow
             )
             depth *= 2 * max(self._visible, 0.3) ** 2 if is_moving or self._visible > 0.85 else 0.05
-            depth *= 0.02 if self.track.appearance.landmarks and self._visible < _FOR_RANGE else 1
+            depth *= 0.02 if self.track.appearance.landmarks and self._visible < FOR_RANGE else 1
         return np.array((shift**-2, shift**-2, depth**-2, turn**-2, turn**-2, turn**-2))
 
     def accept(self, fix: Fix, expected: Array | None = None) -> None:
@@ -148,6 +146,8 @@ class Follower:
             track.motion.surprise = math.dist(fix.pose[:2, 3].tolist(), expected[:2, 3].tolist()) / self.pixel
             self._note_speed(pose, fix)
         track.motion.pose, track.motion.fix, track.presence.state = pose, fix, "seen"
+        if track.appearance.table or track.share_seen(fix) > FOR_RANGE or not track.presence.announced:
+            track.motion.ranged_at = pose[:3, 3]
         if track.motion.calm is None:
             track.motion.calm = pose, fix.closeness
         elif fix.closeness > track.motion.calm[1] - _UNSETTLED / 2:

@@ -23,12 +23,12 @@ from ..segmentation.sighting import Sighting, sighting_of
 from .appearance import landmarks_of
 from .follower import Follower
 from .frame import Frame
-from .last_rest import PLAIN_VIEW, LastRest, recognised_at, share_seen
+from .last_rest import PLAIN_VIEW, LastRest, recognised_at
 from .placing import Placing, placed_on
 from .pose_step import Fix, fix_on
 from .presence import miss
 from .stillness import Stillness, grid_over
-from .track import STILL, Track
+from .track import FOR_RANGE, STILL, Track
 from .worker import Worker
 
 _DUE = 0.78  # of the landmarks that the last key frame showed: with fewer found, another is due
@@ -72,6 +72,7 @@ class KeyFrames:
         self.known = Recollection.of(frame.pair, sighting.segment)
         self._request: _Request | None = None
         self._asked, self._failures = frame.stamp, 0
+        self._asked_at: Array = np.zeros(3)  # where it was then
         self.has_just_found = False
         self._stirred = -math.inf  # when its pixels last changed
         self._scene: Stillness | None = None  # since a look that did not find it
@@ -80,7 +81,7 @@ class KeyFrames:
 
     def checked(self, follower: Follower, fix: Fix | None) -> Fix | None:
         """The cues' fix, or a better one by the landmarks of a plain view."""
-        if share_seen(self.track, fix) > PLAIN_VIEW:
+        if self.track.share_seen(fix) > PLAIN_VIEW:
             if follower.is_still:
                 self._rest = LastRest.of(self.track, self.known)
         elif fix is None or follower.frame.stamp >= self._rest_due:
@@ -108,6 +109,12 @@ class KeyFrames:
                 return False
         if fix is None or fix.visible < _DUE * self._support:
             return True
+        if (
+            not frame.setting.metric
+            and landmarks.share < FOR_RANGE
+            and math.dist(fix.pose[:3, 3], self._asked_at) > self.track.shape.hints.radius
+        ):
+            return True  # its range may show by now
         return landmarks.novelty(fix.pose) > 1 or (
             fix.visible < _POOR and frame.stamp > self._asked + _SETTLED / 2
         )
@@ -143,6 +150,7 @@ class KeyFrames:
             frame.stamp,
             Stillness(frame, [np.vstack([grid_over(window), grid_over(box)])]),
         )
+        self._asked_at = guess[:3, 3]
         self._request = _Request(
             frame,
             guess,

@@ -14,11 +14,6 @@ PLAIN_VIEW = 0.7  # of the thing
 _ENOUGH, _CLEARLY = 0.5, 0.12  # likewise
 
 
-def share_seen(track: Track, fix: Fix | None) -> float:
-    landmarks = track.appearance.landmarks
-    return fix.visible * landmarks.share if fix and landmarks else 0.0
-
-
 def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | None:
     """Moves the track to this pose in the rig's frame, if clearly more of the thing shows there than in `fix`."""
     track = follower.track
@@ -28,7 +23,7 @@ def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | Non
     there = Follower(track, follower.frame)
     there.cues = list(reference.cues)
     found = there.look(pose, there.narrow, stiffness=1 if fix and pose is fix.pose else 1e4)
-    if found.closeness * reference.share < max(_ENOUGH, share_seen(track, fix) + _CLEARLY):
+    if found.closeness * reference.share < max(_ENOUGH, track.share_seen(fix) + _CLEARLY):
         return None
     track.appearance.take(reference)
     there.accept(found)

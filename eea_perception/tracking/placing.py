@@ -12,8 +12,18 @@ from ..evolution.evidence import Evidence
 from ..evolution.scoring import view_loss
 from ..evolution.silhouette import Silhouette
 from ..rendering.genes import CENTRE, HALF, moved
+from ..rendering.outline import polygons
 from ..rendering.shade import bundle, cast
-from ..scene.geometry import Array, frame_along, make_pose, rotation_from_vector, rotation_vector, unit
+from ..scene.geometry import (
+    Array,
+    frame_along,
+    make_pose,
+    rotation_from_vector,
+    rotation_vector,
+    transform,
+    unit,
+)
+from ..segmentation.masks import painted
 from .appearance import Landmarks
 from .follower import Follower
 from .frame import Frame
@@ -28,7 +38,7 @@ _KEEP_RANGE = np.array((1, 1, 1e6, 1, 1, 1))
 _LEAST_POINTS = 10
 _WORST = 0.6  # a mask that is partly of something else fits no pose well
 _RIVALS = 3  # poses that fit the mask, on which landmarks are tried
-_RANGE_BY_SIZE = 0.006  # of the range: one camera's masks say little of it, since they may be partly covered
+_WHOLE = 0.8  # of the outline
 
 
 class Placing(NamedTuple):
@@ -49,7 +59,7 @@ def placed_on(
     genes, radius, rays = track.genes, track.shape.hints.radius, max(int(evidence.counts.sum()), 1)
     prior = np.array([radius**-2] * 2 + [(0.1 * radius) ** -2] + [30.0] * 3)
     if not frame.setting.metric:
-        prior[2:] = (_RANGE_BY_SIZE * guess[2, 3]) ** -2, 300, 300, 30
+        prior = prior * _KEEP_RANGE * (1, 1, 1, 10, 10, 1)
 
     leeway = _RANGE_LEEWAY * guess[2, 3] + 2 * silhouette.surface_error
 
@@ -90,7 +100,19 @@ def placed_on(
         if n == 1 and fix_on(genes, poses[0], evidence, noise).visible > 0.8:
             break
     rivals = [pose for _, pose in sorted(fits, key=lambda fit: fit[0])[:_RIVALS]]
-    if abs(error := short_by(guess)) > leeway:
+    if not frame.setting.metric:
+        # A mask may be covered or swollen, so its size gives the range only where its whole outline then fits.
+        sized = fitted(_of_size(min(fits, key=lambda fit: fit[0])[1], genes, silhouette))
+        was = transform(frame.rig_from_fixed, track.motion.ranged_at)
+        reach = 0.1 + 2.5 * math.dist(
+            unit(was), unit(sized[:3, 3])
+        )  # things seldom go straight along the sight
+        if (
+            abs(math.log(sized[2, 3] / was[2])) < reach
+            and fix_on(genes, sized, evidence, noise).visible > _WHOLE
+        ):
+            rivals, is_firm = [*rivals, sized], is_firm and 0.96 < sized[2, 3] / guess[2, 3] < 1.015
+    elif abs(error := short_by(guess)) > leeway:
         rivals, is_firm = [*rivals, _farther(guess, error)], False
     return min((placing for pose in (guess, *rivals) for placing in tried(pose)), key=lambda one: one.cost)
 
@@ -105,6 +127,14 @@ def _range_error(placed: Array, silhouette: Silhouette) -> float:
             return float(np.median(errors))
     error = float(silhouette.centre[2] - placed[:, CENTRE + 2].mean())
     return math.copysign(max(abs(error) - 0.6 * float(placed[:, HALF:].max()), 0), error)
+
+
+def _of_size(pose: Array, genes: Array, silhouette: Silhouette) -> Array:
+    """On the mask, and at the range at which it is as large."""
+    patch = silhouette.patches[0]
+    drawn = painted((patch.camera.height, patch.camera.width), polygons(moved(genes, pose), patch.camera))
+    scale = math.sqrt(max(int(drawn.sum()), 1) / len(patch.pixels)) / patch.spacing
+    return make_pose(silhouette.centre * scale * pose[2, 3] / silhouette.centre[2], pose[:3, :3])
 
 
 def _farther(pose: Array, by: float) -> Array:

@@ -28,6 +28,8 @@ STILL = (0.0,) * 6
 # Neighbouring edges err together (shading, compression), so many count for fewer than they are.
 CORRELATION = 1.7
 _UNSEEN_TURN = 1.0  # radians
+FOR_RANGE = 0.6  # of a thing: less, to one camera, says nothing of its range
+_BLIND = 0.5  # a deviation, as a share of the way
 _HIDDEN_DRIFT = 0.5  # of its radius, in the root of a second
 
 
@@ -97,6 +99,7 @@ class PoseState:
     anchor: Array  # the thing's frame from the one that is reported
     velocity: Sequence[float] = STILL  # a twist a second, in the fixed frame
     surprise: float = 0.0  # by how many pixels the last prediction was off
+    ranged_at: Array = field(default_factory=lambda: np.zeros(3))  # where it was when enough last showed
     last_turn: float = 0.0  # radians in the last frame
     fix: Fix | None = None  # the last good one
     calm: tuple[Array, float] | None = None  # the last pose that fitted well, and the share that did
@@ -136,6 +139,10 @@ class Track:
     def is_lost(self) -> bool:
         return self.presence.state == "lost"
 
+    def share_seen(self, fix: Fix | None) -> float:
+        landmarks = self.appearance.landmarks
+        return min(fix.visible, 1.0) * (landmarks.share if landmarks else 1.0) if fix else 0.0
+
     def placed(self, rig_from_fixed: Array) -> Array:
         return moved(self.genes, product(rig_from_fixed, self.motion.pose))
 
@@ -160,10 +167,15 @@ class Track:
         )
 
     def _range_doubt(self, fixed_from_rig: Array, fix: Fix) -> Array:
-        """One camera judges range by size, and all edges may be off together, the more so the fewer show."""
+        """One camera judges range by size, and all edges may be off together, the more so the fewer show.
+
+        While too few show to tell, it may have gone as far along the line of sight as it has across.
+        """
         sight = self.motion.pose[:3, 3] - fixed_from_rig[:3, 3]
         radius = self.shape.hints.radius * fix.evidence.eyes[0, 3] / math.sqrt(sight @ sight)
-        return np.outer(sight, sight) * ((0.05 + 0.6 * max(1 - fix.visible, 0)) / radius) ** 2
+        by_size = (0.05 + 0.6 * max(1 - self.share_seen(fix), 0)) / radius
+        blind = _BLIND * math.dist(self.motion.pose[:3, 3], self.motion.ranged_at)
+        return np.outer(sight, sight) * (by_size**2 + blind**2 / (sight @ sight))
 
     def observe(self, fixed_from_rig: Array, stamp: float) -> Group:
         build, fix = self.shape.build, self.motion.fix
@@ -200,8 +212,6 @@ class Track:
             )
             for k in range(len(build.ids))
         )
-        landmarks = self.appearance.landmarks
-        visible = min(fix.visible, 1.0) * (landmarks.share if landmarks else 1.0) if seen else 0.0
         return Group(
             self.id,
             self.appearance.spec,
@@ -209,7 +219,7 @@ class Track:
             product(self.motion.pose, self.motion.anchor),
             covariance,
             self.presence.state,
-            visible,
+            self.share_seen(fix) * seen,
             build.fit,
             self.shape.revision,
             self.split_from,
