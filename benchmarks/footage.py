@@ -88,9 +88,9 @@ def with_depth(pair: StereoPair, parts: Sequence[Part]) -> StereoPair:
     metres = _hits(parts, pair.cameras[0])[2]
     millimetres = 1000 * metres + np.random.default_rng(0).normal(0, 1, metres.shape)
     depth = np.where((metres > 0) & (metres < 4), millimetres, 0).astype(np.uint16)
-    return replace(pair, images=pair.images[:1], rig=_left_eye_of(pair.rig), depth=depth)
+    return replace(pair, images=pair.images[:1], rig=left_eye_of(pair.rig), depth=depth)
 
 
 @cache
-def _left_eye_of(rig: Rig) -> Rig:
+def left_eye_of(rig: Rig) -> Rig:
     return Rig(rig.cameras[:1])

@@ -10,7 +10,7 @@ import pytest
 from shapes import parts_in, volume_overlap
 from sighted import CARTON, SMALL, modeler_of
 
-from benchmarks.footage import printed, rectangle_round, with_depth
+from benchmarks.footage import left_eye_of, printed, rectangle_round, with_depth
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import BLUE, moved, solid
 from eea_perception.parameters import Parameters
@@ -89,6 +89,27 @@ def test_a_thing_that_leaves_the_picture_is_lost_at_once_with_the_reason(target)
     results = play(Perception(Parameters(target=(spec() if target == "box" else target,))).update, pairs)
     (lost,) = [event for result in results for event in result.events if event.type == "lost"]
     assert lost.reason == "left the image"
+
+
+def test_a_screen_that_slides_over_a_thing_does_not_carry_it_off():
+    screen = solid("box", (0.16, 0.01, 0.2), (0, -0.06, 0.1), colour=(0.5, 0.5, 0.55))
+    pairs = [printed(STUDIO, [CARTON], moved([screen], (x, 0, 0))) for x in np.linspace(-0.2, 0.2, 21)]
+    results = play(Perception(Parameters(target=(spec(),))).update, pairs)
+    assert {event.type for result in results for event in result.events} == {"appear"}
+    assert parts_in(results[-1].observation)[0].position == pytest.approx(CARTON.position, abs=0.004)
+
+
+def test_to_one_camera_a_half_covered_thing_that_is_pushed_away_is_not_lifted():
+    studio, rod = (
+        Studio(left_eye_of(SMALL)),
+        solid("box", (0.07, 0.01, 0.2), (-0.04, -0.07, 0.1), colour=BLUE),
+    )
+    pairs = [printed(studio, [CARTON])] * 6
+    for way in [*np.linspace(0, 0.2, 20), 0.2, 0.2, 0.2]:
+        pairs.append(printed(studio, moved([CARTON], (0, way, 0)), moved([rod], (0, way, 0))))
+    results = play(Perception(Parameters(target=(rectangle_round([CARTON], pairs[0]),))).update, pairs)
+    assert results[-1].observation.groups[0].presence == "seen"
+    assert "lift" not in {event.type for result in results for event in result.events}
 
 
 def test_a_live_modeler_does_not_wait_for_a_key_frame(monkeypatch):

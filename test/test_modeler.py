@@ -278,17 +278,18 @@ def test_images_that_do_not_fit_the_rig_are_refused():
             red().update(replace(pair, images=tuple(images)))
 
 
-def test_no_frame_waits_for_a_kernel():
+@pytest.mark.parametrize("target", ["red,yellow", "box:135,110,70,60"])
+def test_no_frame_waits_for_a_kernel(target):
     lever = solid("capsule", (0.028, 0.028, 0.15), (0.07, 0, 0.124), LYING)
     scenes = [stack() + moved([lever], (0, 0, 0.004 * n)) for n in range(8)] + [[]] * 12 + [stack()] * 20
     studio = Studio(pinhole_rig(320, 240, 300, 0.12))
     pairs = [studio.film(n / 30, parts) for n, parts in enumerate(scenes)]
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        assert fresh.submit(kernels_loaded_by, pairs).result() == []
+        assert fresh.submit(kernels_loaded_by, pairs, target).result() == []
 
 
-def kernels_loaded_by(pairs):
-    modeler = Modeler(Parameters(target=("red,yellow",)))
+def kernels_loaded_by(pairs, target):
+    modeler = Modeler(Parameters(target=(target,)))
     ready = {kernel: len(kernel.signatures) for kernel in gc.get_objects() if is_jitted(kernel)}
     for pair in pairs:
         modeler.update(pair)

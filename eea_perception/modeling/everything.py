@@ -8,7 +8,8 @@ import numpy as np
 
 from ..scene.geometry import Array
 from ..scene.observation import Rejection
-from ..segmentation.choosing import FLAT, Candidate, joined, judge
+from ..segmentation.candidate import Candidate
+from ..segmentation.choosing import FLAT, joined, judge
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
 from ..segmentation.masks import bounds_of, grown, overlap, resized, share_in, widened
 from ..segmentation.network import network_in

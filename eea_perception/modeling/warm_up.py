@@ -10,6 +10,7 @@ from ..evolution.polish import total_loss
 from ..evolution.scoring import view_loss
 from ..parameters import Parameters
 from ..rendering.genes import STEP, take_step
+from ..rendering.shade import bundle, cast
 from ..scene.geometry import Array, Plane
 from ..scene.observation import Setting
 from ..tracking.worker import Worker
@@ -42,6 +43,7 @@ def _warm_up_default(parameters: Parameters) -> None:
     assert fix
     take_step(gene, np.zeros(STEP), gene)
     strain(fix.blocks)
+    cast(track.genes, bundle(np.zeros(3), _UP))
     view_loss(track.genes, fix.evidence, 0, track.appearance.noise)
     total_loss(track.genes, fix.pose[None], fix.evidence, track.shape.hints, track.appearance.noise)
     if "scene" in parameters.target:

@@ -4,134 +4,28 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, combinations, product
 
 import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane, inverse, transform
-from .depth import DepthView, close_view, overview_of
-from .masks import bounds_of, evenly, grown, is_convex, overlap, rim_of, share_in, shrunk
+from ..scene.geometry import Plane, inverse
+from .candidate import GREY, LEAST_POINTS, Candidate
+from .depth import overview_of
+from .masks import bounds_of, evenly, grown, is_convex, overlap, share_in
 from .network import Crop
 from .proposals import CELLS, Proposal
 
 _WIDEST, _HIGHEST = 0.6, 0.5  # metres
 _RELIEF = 0.7  # pixels of disparity, by which a thing is nearer than what it would be printed on
 _BEYOND = 1.3  # times the range to which the support is seen
-_LEAST_POINTS = 8
 _THINNEST = 0.012  # of the picture's diagonal
-_VIVID, _GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
 FLAT = "it is flat, like a print or a shadow"
 _REACHES_IN = "it reaches in from outside the picture"
 _ATTACHED = "it is joined to an arm, or to something else that reaches in"
 _UNMEASURED = "its range cannot be measured"
 _IN_THE_AIR = "it rests on nothing"
-
-
-@dataclass(eq=False)
-class Candidate:
-    """Points and planes are in the fixed frame."""
-
-    proposal: Proposal
-    mask: Array
-    pair: StereoPair
-    reason: str = ""  # why it is no thing
-
-    @cached_property
-    def view(self) -> DepthView | None:
-        return close_view(self.pair, self.mask) if self.pair.metric else None
-
-    @cached_property
-    def own(self) -> Array:
-        assert self.view
-        return self.view.covered_by(self.mask)
-
-    @cached_property
-    def measured(self) -> Array:
-        """A plain thing is matched along its outline alone."""
-        assert self.view
-        core = shrunk(self.own, 2) & self.view.trusted
-        return (
-            core
-            if np.count_nonzero(core) > 0.1 * np.count_nonzero(self.own)
-            else self.own & self.view.trusted
-        )
-
-    @cached_property
-    def points(self) -> Array:
-        if self.view is None:
-            return np.zeros((0, 3))
-        points = evenly(self.view.points[self.measured], 300)
-        is_near = np.abs(points[:, 2] / np.median(points[:, 2] if len(points) else 1) - 1) < 1.5 * self._angle
-        return transform(self.pair.pose, points[is_near])
-
-    @cached_property
-    def range(self) -> float:
-        return float(np.median(np.linalg.norm(self.points - self.pair.pose[:3, 3], axis=1)))
-
-    @property
-    def width(self) -> float:
-        return self._angle * self.range
-
-    @cached_property
-    def colour(self) -> Array:
-        return np.median(evenly(self.pair.images[0][self.mask], 500), 0)
-
-    @property
-    def saturation(self) -> float:
-        return float(np.ptp(self.colour) / (self.colour.max() + 10))
-
-    @property
-    def is_vivid(self) -> bool:
-        return self.saturation > _VIVID
-
-    @cached_property
-    def is_shade(self) -> bool:
-        """Whether it has the colour of its surroundings, only darker."""
-        around = evenly(self.pair.images[0][grown(self.mask, 9) & ~grown(self.mask, 3)], 300)
-        shares = (self.colour + 5) / (around + 5.0)
-        dimming = shares.mean(1)
-        return bool(
-            np.mean((dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=1) < 0.2 * dimming)) > 0.3
-        )
-
-    @cached_property
-    def may_be_shadow(self) -> bool:
-        """Evenly dark."""
-        levels = self.pair.images[0][self.mask].mean(1)
-        return self.is_shade and bool(np.ptp(np.quantile(levels, (0.1, 0.7))) < 0.15 * levels.mean())
-
-    @property
-    def has_depth_within(self) -> bool:
-        return self.view is not None and share_in(shrunk(self.own, 5), self.view.trusted) > 0.5
-
-    def height_above(self, plane: Plane) -> float:
-        return float(np.median(plane.height_of(self.points)))
-
-    def gap_above(self, plane: Plane) -> float:
-        """Beneath the lowest that its outline allows. From above, little shows of how tall it is."""
-        eye = self.pair.pose[:3, 3]
-        rays = self.pair.rig.cameras[0].rays(evenly(rim_of(self.mask)[0], 60)) @ self.pair.pose[:3, :3].T
-        steepest = float((rays @ -plane.normal).max())
-        return float(plane.height_of(eye)) - steepest * (self.range + (0.6 + 3 * steepest**4) * self.width)
-
-    def adjoins(self, other: Candidate, cells: int = 2) -> bool:
-        """In the picture."""
-        return bool((grown(self.proposal.cells, cells) & other.proposal.cells).any())
-
-    def touches(self, other: Candidate, leeway: float = 0.25) -> bool:
-        """`leeway` is a share of its width, since only the near sides are measured."""
-        if not self.adjoins(other) or min(len(self.points), len(other.points)) < _LEAST_POINTS:
-            return self.adjoins(other) and not self.pair.metric
-        gap = np.linalg.norm(self.points[::2, None] - other.points[::2], axis=2).min()
-        return bool(gap < 0.02 * self.range + leeway * self.width)
-
-    @cached_property
-    def _angle(self) -> float:
-        return max(bounds_of(self.mask)[2:]) / self.pair.rig.cameras[0].focal
 
 
 def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane], takes_held: bool) -> None:
@@ -158,13 +52,14 @@ def _leave_out_arms(candidates: Sequence[Candidate], surfaces: Sequence[Plane], 
     """An arm is a chain of pieces from the border."""
     arm = [one for one in candidates if one.reason == _REACHES_IN]
     if surfaces:
-        arm = [one for one in arm if len(one.points) >= _LEAST_POINTS and one.height_above(surfaces[0]) > 0]
-    arm += [one for one in candidates if one.reason == _IN_THE_AIR and one.saturation < _GREY]
+        arm = [one for one in arm if len(one.points) >= LEAST_POINTS and one.height_above(surfaces[0]) > 0]
+        arm = [one for one in arm if one.width < 2 * _WIDEST]
+    arm += [one for one in candidates if one.reason == _IN_THE_AIR and one.saturation < GREY]
     for piece in arm:
         for one in candidates:
             if one in arm or one.reason not in ("", _IN_THE_AIR, _UNMEASURED) or not one.adjoins(piece, 6):
                 continue
-            is_alike = max(one.saturation, piece.saturation) < _GREY
+            is_alike = one.is_like(piece)
             if not surfaces or _UNMEASURED in (one.reason, piece.reason):
                 is_joined = is_alike and one.adjoins(piece)
             else:  # its base stands behind the rest
@@ -183,11 +78,11 @@ def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
         return "it is too thin"
     if not one.pair.metric:
         return _REACHES_IN if one.proposal.is_cut else ""
-    if len(one.points) < _LEAST_POINTS:
+    if len(one.points) < LEAST_POINTS:
         return _REACHES_IN if one.proposal.is_cut else _UNMEASURED
     if _is_flush(one) or any(_lies_on(one, surface) for surface in surfaces):
         return FLAT
-    if _is_gap(one):
+    if (one.is_shade or not surfaces) and _is_gap(one):
         return "it lies behind all that is round it"
     if one.width > _WIDEST:
         return _REACHES_IN if one.proposal.is_cut else f"it is over {_WIDEST} m wide"
@@ -226,7 +121,9 @@ def _lies_on(one: Candidate, surface: Plane) -> bool:
     assert one.view
     disparity = one.view.scale / one.range
     least = _RELIEF / disparity * surface.height_of(one.pair.pose[:3, 3]) + 2 * surface.std
-    return bool(abs(one.height_above(surface)) < least * (2.5 if one.is_shade else 1))
+    return bool(
+        abs(one.height_above(surface)) < least * (2.5 if one.is_shade and not one.has_depth_within else 1)
+    )
 
 
 def _is_gap(one: Candidate) -> bool:
@@ -254,7 +151,7 @@ def joined(things: list[Candidate], flat: list[Candidate], crop: Crop) -> list[C
     """A print or a shadow cuts a thing into pieces. Shown them together, the network takes them for one."""
     for first, second in chain(combinations(things, 2), product(things, flat)):
         both = first.proposal.cells | second.proposal.cells
-        is_alike = np.ptp((first.colour + 10) / (second.colour + 10)) < 0.15 and second.saturation > _GREY
+        is_alike = first.is_like(second) and second.saturation > GREY
         if not first.touches(second) or not (is_alike or is_convex(both)):
             continue
         whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask)))

@@ -58,10 +58,10 @@ def overlap(first: Array, second: Array) -> float:
     return share_in(first | second, first & second)
 
 
-def is_convex(mask: Array) -> bool:
+def is_convex(mask: Array, least: float = 0.9) -> bool:
     """Nearly, as one thing mostly is and several that touch are not."""
     hull = painted(mask.shape, [cv2.convexHull(pixels_of(mask))[:, 0]])
-    return share_in(hull, mask) > 0.9
+    return share_in(hull, mask) > least
 
 
 def grown(mask: Array, by: int) -> Array:

@@ -16,6 +16,7 @@ from .masks import clipped, overlap, slices_of, tidied
 from .model_files import prepared
 
 SIZE = 224  # pixels: one whole window of the encoder's attention, so that none of its work is on padding
+FOR_SIZE = 0.22  # the quality that an answer may lack if it has e times the area
 _MEAN, _SPREAD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)  # of red, green and blue
 _PADDING, _ON_THING, _FIRST_CORNER, _LAST_CORNER = -1, 1, 2, 3
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..scene.geometry import Array
-from .choosing import Candidate
+from .candidate import Candidate
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
 from .masks import grown, is_convex, islands, share_in, shrunk

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,15 +12,19 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import overview_of
-from .masks import grown, is_convex, overlap, share_in, tidied
-from .network import SIZE, Crop, Cut, Network
+from .masks import grown, is_convex, islands, overlap, share_in, shrunk, tidied
+from .network import FOR_SIZE, SIZE, Crop, Cut, Network
 
 CELLS = SIZE // 2  # across and down the picture, in the network's answers
 _MOST_PROMPTS = 60
 _LEAST_SALIENCE = 7.0  # a difference of colour in Lab, of 255
-_LEAST_SCORE = 0.6
-_LEAST_CELLS = 5
+_BLUR = 1.4  # cells, so that a prompt falls within a thing and not on its edge
+_SMOOTH = 0.42  # of the cells of what has no print
+_VIVID = 14.0  # chroma, likewise
+_LEAST_SCORE, _LEAST_CELLS = 0.3, 5
 _GROUND = 0.22  # of the picture: what covers more is a table or a wall
+_ON_GROUND = 0.8  # of the salience is kept there, since such a mask may have taken in a faint thing
+_CONVEX, _CONCAVE = 0.3, 0.1  # the merit by which pieces must beat such a whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,11 @@ class Proposal:
         """The network's own confidence, less where the outline is vague."""
         return self.cut.quality * overlap(self.cut.logits > 0.5, self.cut.logits > -0.5)
 
+    @property
+    def merit(self) -> float:
+        """The network is surest of details, so size makes up for some doubt."""
+        return self.score + FOR_SIZE * math.log(self.area)
+
     @cached_property
     def is_cut(self) -> bool:
         """By the picture's border."""
@@ -53,7 +63,9 @@ def whole_picture(network: Network, image: Array) -> Crop:
 
 def proposals_in(crop: Crop, pair: StereoPair, support: Plane | None, where: Array) -> list[Proposal]:
     """Separate things with a cell in the mask `where`, largest first. `support` is in the fixed frame."""
-    salience, found = _salience(pair, support) * where, list[Proposal]()
+    small = cv2.resize(pair.images[0], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+    colours = cv2.cvtColor(np.broadcast_to(np.atleast_3d(small), (CELLS, CELLS, 3)).copy(), cv2.COLOR_BGR2LAB)
+    salience, found = _salience(colours, pair, support) * where, list[Proposal]()
     for _ in range(_MOST_PROMPTS):
         _, most, _, (x, y) = cv2.minMaxLoc(salience)
         if most < _LEAST_SALIENCE:
@@ -61,19 +73,20 @@ def proposals_in(crop: Crop, pair: StereoPair, support: Plane | None, where: Arr
         cuts = crop.at_point((np.array((x, y)) + 0.5) * crop.window[2:] / CELLS - 0.5)
         answers = [Proposal(cut) for cut in cuts]
         answers = [one for one in answers if one.score > _LEAST_SCORE and one.area >= _LEAST_CELLS]
-        found += [one for one in answers if one.area < _GROUND * CELLS**2]
-        cv2.circle(salience, (x, y), 3, (0,), -1)
-        if answers:
-            salience[grown(max(answers, key=lambda one: one.score).cells, 1)] = 0
-        else:
-            salience *= cv2.circle(np.ones_like(salience), (x, y), 9, (0.6,), -1)
+        things = [one for one in answers if one.area < _GROUND * CELLS**2]
+        things = [one for one in things if not _is_plain_and_more(one, colours)]
+        found += things
+        salience *= cv2.circle(np.ones_like(salience), (x, y), 7, (0.6,), -1)
+        cv2.circle(salience, (x, y), 2, (0,), -1)
+        if things:
+            salience[grown(max(things, key=lambda one: one.merit).cells, 1)] = 0
+        if grounds := [one for one in answers if one.area >= _GROUND * CELLS**2]:
+            salience[max(grounds, key=lambda one: one.score).cells] *= _ON_GROUND
     return _separate(found)
 
 
-def _salience(pair: StereoPair, support: Plane | None) -> Array:
+def _salience(colours: Array, pair: StereoPair, support: Plane | None) -> Array:
     """How much each cell differs from those around it, and more where it rises from the support."""
-    small = cv2.resize(pair.images[0], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    colours = cv2.cvtColor(np.broadcast_to(np.atleast_3d(small), (CELLS, CELLS, 3)).copy(), cv2.COLOR_BGR2LAB)
     differences = cv2.absdiff(cv2.medianBlur(colours, 3), cv2.medianBlur(colours, 41)) * np.array((0.5, 1, 1))
     salience = np.sqrt(_LEAST_SALIENCE * np.linalg.norm(differences, axis=2))
     if pair.metric and support is not None:
@@ -88,7 +101,7 @@ def _salience(pair: StereoPair, support: Plane | None) -> Array:
         salience *= 1 + 0.5 * (standing := cv2.blur(raised, (5, 5)) / (cv2.blur(votes, (5, 5)) + 0.1))
         salience += 2 * _LEAST_SALIENCE * standing.clip(0)
     middle = np.sin(np.linspace(0.1, np.pi - 0.1, CELLS)) ** 0.25  # where a camera is pointed
-    return cv2.GaussianBlur((salience * middle * middle[:, None]).astype(np.float32), (5, 5), 0)
+    return cv2.GaussianBlur((salience * middle * middle[:, None]).astype(np.float32), (0, 0), _BLUR)
 
 
 def _separate(found: list[Proposal]) -> list[Proposal]:
@@ -106,13 +119,27 @@ def _separate(found: list[Proposal]) -> list[Proposal]:
 
 
 def _is_heap(whole: Proposal, found: list[Proposal]) -> bool:
-    """Whether the network is surer of pieces that make up most of it."""
-    margin = 0.2 if is_convex(whole.cells) else 0.0
-    pieces = [
-        one.cells
-        for one in found
-        if one.score > whole.score + margin
-        and one.area < whole.area
-        and share_in(one.cells, whole.cells) > 0.8
-    ]
+    """Whether most of it is pieces that the network clearly prefers."""
+    least = whole.merit + (_CONVEX if is_convex(whole.cells) else _CONCAVE)
+    pieces = [one.cells for one in found if one.merit > least and share_in(one.cells, whole.cells) > 0.8]
     return bool(pieces) and share_in(whole.cells, np.any(pieces, 0)) > 0.7
+
+
+def _is_plain_and_more(whole: Proposal, colours: Array) -> bool:
+    """A vivid thing with its shadow, or with another. The faces of one would leave no notch in the outline."""
+    core = shrunk(whole.cells, 1)
+    is_even = cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(2) < 6
+    lightness, tints = colours[..., 0], (colours[..., 1] - 128.0) + 1j * (colours[..., 2] - 128.0)
+    vivid = core & (np.abs(tints) > _VIVID)
+    if share_in(core, is_even) < _SMOOTH or share_in(core, vivid) < 0.2 or is_convex(whole.cells, 0.95):
+        return False
+    around = grown(whole.cells, 3) & ~grown(whole.cells, 1)
+    ground = np.median(tints[around].real) + 1j * np.median(tints[around].imag)
+    dimming = lightness / (np.quantile(lightness[around], 0.7) + 1)
+    shade = core & (dimming > 0.3) & (dimming < 0.85) & (np.abs(tints - ground * dimming) < _VIVID / 2)
+    counts, hues = np.histogram(np.angle(tints[vivid & ~shade]), 18, (-np.pi, np.pi))
+    turn = np.abs(np.angle(tints * np.exp(-1j * (hues[counts.argmax()] + np.pi / 18))))
+    return share_in(core, shade) < 0.8 and any(
+        share_in(core, piece) > 0.08 and share_in(grown(piece, 2), whole.cells) < 0.95  # no label
+        for piece in islands(shade | (vivid & (turn > 0.45)), most=1)
+    )

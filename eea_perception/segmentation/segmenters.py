@@ -26,11 +26,11 @@ from .masks import (
     tidied,
     widened,
 )
-from .network import SIZE, Crop, Cut, Memory, Network
+from .network import FOR_SIZE, SIZE, Crop, Cut, Memory, Network
 
 LEAST_AREA = 16  # pixels
 FOLLOWING = 2.6  # a window in which a thing is followed, over the thing's size
-_LARGEST, _FOR_SIZE = 0.4, 0.15  # of the image; the quality that is given up for e times the area
+_LARGEST = 0.4  # of the image
 _SMALL = 36  # pixels across a thing
 _CLOSE, _LEAST_WINDOW = 1.45, 48  # the same for one in which it is cut out; pixels
 
@@ -92,7 +92,7 @@ class LearnedSegmenter:
             crop = Crop(self.network, pair.images[0], centred(pixel, side, side), (2 * SIZE, 2 * SIZE))
             answers = [(crop.mask_of(cut), cut.quality) for cut in crop.at_point(pixel) if not _fills(cut)]
             if things := [(mask, quality) for mask, quality in answers if 0 < mask.mean() < _LARGEST]:
-                mask, _ = max(things, key=lambda thing: thing[1] + _FOR_SIZE * np.log(thing[0].mean()))
+                mask, _ = max(things, key=lambda thing: thing[1] + FOR_SIZE * np.log(thing[0].mean()))
                 return self.in_box(pair, bounds_of(mask))
         return None
 

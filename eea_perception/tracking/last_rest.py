@@ -1,4 +1,4 @@
-"""While little of a thing shows, the landmarks from plain views of it are tried again, without the segmenter."""
+"""While little of a thing shows, the landmarks of its plain views are tried again: that is cheap."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _ENOUGH, _CLEARLY = 0.5, 0.12  # likewise
 
 
 def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | None:
-    """Moves the track to this pose in the rig's frame, if clearly more of the thing shows there than in `fix`."""
+    """Moves the track to a pose in the rig's frame, if clearly more of it shows there than in `fix`."""
     track = follower.track
     reference = min(track.appearance.references, key=lambda landmarks: landmarks.novelty(pose))
     if fix and pose is fix.pose and reference is track.appearance.landmarks:
@@ -31,7 +31,7 @@ def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | Non
 
 
 class LastRest(NamedTuple):
-    """Where it last stood in plain view. What was merely covered is still there, wherever its track has gone."""
+    """Where it last stood in plain view. A covered thing is still there, wherever its track went."""
 
     pose: Array  # of its reported frame in the fixed one, which no change of shape moves
     known: Recollection

@@ -29,14 +29,16 @@ from .follower import Follower
 from .frame import Frame
 from .pose_step import ANY_AXIS, fix_on
 
-# As loss for each ray: a turn of a radian; leaving the tracked pose; finding all of a reference's landmarks.
-_TURN_COST, _MOVE_COST, _SUPPORT_GAIN = 0.1, 0.04, 0.7
-_FIRM_COST = 0.15
-_TILT_COST = 0.25
-_RANGE_LEEWAY, _ASTRAY_COST = 0.008, 0.2
-_KEEP_RANGE = np.array((1, 1, 1e6, 1, 1, 1))
-_LEAST_POINTS = 10
+# As loss for each ray:
+_TURN_COST, _TILT_COST = 0.1, 0.25  # a radian about up, and about any other axis
+_MOVE_COST, _FIRM_COST = 0.04, 0.15  # leaving the tracked pose, and a firm one
+_SUPPORT_GAIN = 0.7  # finding all of a reference's landmarks
+_ASTRAY_COST = 0.2  # each leeway by which the measured range is missed
 _WORST = 0.6  # a mask that is partly of something else fits no pose well
+
+_RANGE_LEEWAY = 0.008  # of the range
+_KEEP_RANGE = np.array((1, 1, 1e6, 1, 1, 1))  # a factor on a prior
+_LEAST_POINTS = 10
 _RIVALS = 3  # poses that fit the mask, on which landmarks are tried
 _WHOLE = 0.8  # of the outline
 
@@ -101,7 +103,7 @@ def placed_on(
             break
     rivals = [pose for _, pose in sorted(fits, key=lambda fit: fit[0])[:_RIVALS]]
     if not frame.setting.metric:
-        # A mask may be covered or swollen, so its size gives the range only where its whole outline then fits.
+        # A mask may be covered or swollen, so its size gives the range only if all of it then fits.
         sized = fitted(_of_size(min(fits, key=lambda fit: fit[0])[1], genes, silhouette))
         was = transform(frame.rig_from_fixed, track.motion.ranged_at)
         reach = 0.1 + 2.5 * math.dist(

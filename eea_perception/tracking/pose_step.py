@@ -36,7 +36,7 @@ _MORE = 0.04  # of the support
 _ALL_FOUND = 0.93
 _FIXED, _RIGID = np.full(6, 1e14), 1e10  # priors
 ANY_AXIS = np.zeros(3)
-_SPIN, _SPIN_MORE = 2.0, 0.3
+_SPIN, _SPIN_MORE = 2.0, 0.3  # things mostly turn about up: that much further, for that much of the evidence
 _CLOSE = 0.9  # pixels
 _TEXTURE_WEIGHT = 2.0  # of a sharp patch, against an edge
 
