@@ -19,6 +19,7 @@ from eea_perception.segmentation.network import Network
 
 STUDIO = Studio(SMALL)
 SCREEN = solid("box", (0.4, 0.01, 0.22), (0, -0.12, 0.11), colour=BLUE)
+ROD = solid("box", (0.07, 0.01, 0.2), (-0.04, -0.07, 0.1), colour=BLUE)
 LIFT = [((0.002 * n, 0, 0.004 * n), (0, 0, 0.015 * n)) for n in range(14)]
 
 
@@ -55,6 +56,14 @@ def test_a_thing_at_rest_costs_no_key_frame_and_few_pixels(monkeypatch):
     monkeypatch.delattr(Network, "run")
     seen = [modeler.update(printed(STUDIO, [CARTON], stamp=n / 30)) for n in range(1, 5)]
     assert max(observation.pixels for observation in seen) < 0.01 * 2 * 400 * 300
+
+
+def test_a_depth_camera_is_sure_of_the_range_of_a_half_covered_thing():
+    scenes = [moved([CARTON, ROD], (0.004 * n, 0, 0)) for n in range(8)]
+    pairs = [with_depth(printed(STUDIO, parts[:1], parts[1:]), parts) for parts in [[CARTON], *scenes]]
+    (group,) = play(modeler_of(spec()).update, pairs)[-1].groups
+    assert group.visible < 0.75
+    assert np.sqrt(np.trace(group.covariance[:3, :3])) < 0.003
 
 
 @pytest.mark.parametrize("blind", [0, 1])
@@ -100,13 +109,10 @@ def test_a_screen_that_slides_over_a_thing_does_not_carry_it_off():
 
 
 def test_to_one_camera_a_half_covered_thing_that_is_pushed_away_is_not_lifted():
-    studio, rod = (
-        Studio(left_eye_of(SMALL)),
-        solid("box", (0.07, 0.01, 0.2), (-0.04, -0.07, 0.1), colour=BLUE),
-    )
+    studio = Studio(left_eye_of(SMALL))
     pairs = [printed(studio, [CARTON])] * 6
     for way in [*np.linspace(0, 0.2, 20), 0.2, 0.2, 0.2]:
-        pairs.append(printed(studio, moved([CARTON], (0, way, 0)), moved([rod], (0, way, 0))))
+        pairs.append(printed(studio, moved([CARTON], (0, way, 0)), moved([ROD], (0, way, 0))))
     results = play(Perception(Parameters(target=(rectangle_round([CARTON], pairs[0]),))).update, pairs)
     assert results[-1].observation.groups[0].presence == "seen"
     assert "lift" not in {event.type for result in results for event in result.events}

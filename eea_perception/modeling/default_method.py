@@ -61,7 +61,7 @@ class DefaultMethod:
         self.tracks.end_frame(frame.stamp)
         self.frames += 1
         shown = [track for track in self.tracks.all if track.presence.announced or track.is_seen]
-        groups = tuple(track.observe(frame.fixed_from_rig, pair.stamp) for track in shown)
+        groups = tuple(track.observe(frame.fixed_from_rig, pair.stamp, setting.metric) for track in shown)
         self.tracks.met.update(group.target for group in groups)
         return groups, min(frame.pixels, frame.area), self.light
 

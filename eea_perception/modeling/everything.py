@@ -9,10 +9,10 @@ import numpy as np
 from ..scene.geometry import Array
 from ..scene.observation import Rejection
 from ..segmentation.candidate import Candidate
-from ..segmentation.choosing import FLAT, joined, judge
+from ..segmentation.choosing import FLAT, TOO_WIDE, joined, judge
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, grown, overlap, resized, share_in, widened
-from ..segmentation.network import network_in
+from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in, widened
+from ..segmentation.network import Crop, network_in
 from ..segmentation.plain_things import PlainThing, plain_among
 from ..segmentation.proposals import CELLS, proposals_in, whole_picture
 from ..segmentation.segmenters import LearnedSegmenter
@@ -23,6 +23,7 @@ from ..tracking.frame import Frame
 from .arrivals import Arrivals
 from .prompts import Finding, Outlines, Prompt
 
+_GROUND, _TRAY = 0.22, 0.025  # of the picture: what covers more is a table or a wall; may bear things
 _MOST_A_LOOK = 16
 _TOO_MANY = f"one look takes {_MOST_A_LOOK} things at most: set `workspace`, or name it"
 
@@ -48,14 +49,8 @@ class EverythingPrompt(Prompt):
         return True
 
     def _look(self, frame: Frame, taken: Array) -> Sequence[Finding]:
-        pair, setting = frame.pair, frame.setting
-        crop, support = whole_picture(self.segmenter.network, pair.images[0]), setting.support
-        proposals = proposals_in(crop, pair, support, self._where & ~resized(taken, (CELLS, CELLS)))
-        candidates = [Candidate(one, crop.mask_of(one.cut), pair) for one in proposals]
-        candidates = [one for one in candidates if one.mask.any() and self._is_free(frame, one.mask, taken)]
-        if candidates:
-            measured = [support, *find_surfaces(pair, setting.up)[1:]] if support and pair.metric else []
-            judge(candidates, measured, takes_held=not frame.number)
+        crop = whole_picture(self.segmenter.network, frame.images[0])
+        candidates = self._judged(frame, crop, taken)
         findings: list[Finding] = [
             Rejection(self.spec.text, bounds_of(one.mask), one.reason) for one in candidates if one.reason
         ]
@@ -70,6 +65,25 @@ class EverythingPrompt(Prompt):
             Rejection(self.spec.text, bounds_of(one.mask), _TOO_MANY) for one in things[_MOST_A_LOOK:]
         ]
 
+    def _judged(self, frame: Frame, crop: Crop, taken: Array) -> list[Candidate]:
+        """A mask of a tray or of a small table takes in what stands on it, so those are searched again."""
+        pair, support = frame.pair, frame.setting.support
+        surfaces = [support, *find_surfaces(pair, frame.setting.up)[1:]] if support and pair.metric else []
+        where, candidates = self._where & ~resized(taken, (CELLS, CELLS)), list[Candidate]()
+        for largest in (_GROUND, _TRAY):
+            found = [
+                Candidate(one, crop.mask_of(one.cut), pair)
+                for one in proposals_in(crop, pair, support, where, largest)
+            ]
+            covered = np.any([taken, *(one.mask for one in candidates if not _is_tray(one))], 0)
+            candidates += [one for one in found if one.mask.any() and self._is_free(frame, one.mask, covered)]
+            if candidates:
+                judge(candidates, surfaces, takes_held=not frame.number)
+            where &= np.any([where & False, *(one.proposal.cells for one in candidates if _is_tray(one))], 0)
+            if not where.any():
+                break
+        return candidates
+
     def _is_free(self, frame: Frame, mask: Array, taken: Array) -> bool:
         named = (odds_of(frame.views(colour)[0][1], frame.images[0][mask]) > EVEN for colour in self._named)
         return share_in(mask, taken) < 0.3 and all(pixels.mean() < 0.5 for pixels in named)
@@ -77,8 +91,12 @@ class EverythingPrompt(Prompt):
     def _finding(self, frame: Frame, candidate: Candidate) -> Finding:
         box = bounds_of(candidate.mask)
         segment = self.segmenter.in_box(frame.pair, widened(box, 1))
-        if segment and overlap(segment.mask, candidate.mask) > 0.5:
+        if segment and box_overlap(bounds_of(segment.mask), box) > 0.5:
             sighting = self._sighting(frame, segment)
             if stands_out(frame.pair, sighting, frame.setting.support):
                 return sighting
         return Rejection(self.spec.text, box, "it has no clear outline")
+
+
+def _is_tray(one: Candidate) -> bool:
+    return one.reason in (FLAT, TOO_WIDE) and one.proposal.area > _TRAY * CELLS**2

@@ -22,6 +22,7 @@ _RELIEF = 0.7  # pixels of disparity, by which a thing is nearer than what it wo
 _BEYOND = 1.3  # times the range to which the support is seen
 _THINNEST = 0.012  # of the picture's diagonal
 FLAT = "it is flat, like a print or a shadow"
+TOO_WIDE = f"it is over {_WIDEST} m wide"
 _REACHES_IN = "it reaches in from outside the picture"
 _ATTACHED = "it is joined to an arm, or to something else that reaches in"
 _UNMEASURED = "its range cannot be measured"
@@ -85,7 +86,7 @@ def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
     if (one.is_shade or not surfaces) and _is_gap(one):
         return "it lies behind all that is round it"
     if one.width > _WIDEST:
-        return _REACHES_IN if one.proposal.is_cut else f"it is over {_WIDEST} m wide"
+        return _REACHES_IN if one.proposal.is_cut else TOO_WIDE
     if not surfaces:
         return _REACHES_IN if one.proposal.is_cut else ""
     beneath = [surface for surface in surfaces if one.height_above(surface) > 0]
@@ -152,7 +153,11 @@ def joined(things: list[Candidate], flat: list[Candidate], crop: Crop) -> list[C
     for first, second in chain(combinations(things, 2), product(things, flat)):
         both = first.proposal.cells | second.proposal.cells
         is_alike = first.is_like(second) and second.saturation > GREY
-        if not first.touches(second) or not (is_alike or is_convex(both)):
+        if (
+            (second.reason and second.proposal.area > 2 * first.proposal.area)
+            or not first.touches(second)
+            or not (is_alike or is_convex(both))
+        ):
             continue
         whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask)))
         if overlap(whole.cells, both) > 0.75 and share_in(second.proposal.cells, whole.cells) > 0.8:

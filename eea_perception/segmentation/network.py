@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import cache, cached_property
 from pathlib import Path
@@ -12,11 +13,12 @@ import numpy as np
 
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle
-from .masks import clipped, overlap, slices_of, tidied
+from .masks import clipped, overlap, share_in, slices_of, tidied
 from .model_files import prepared
 
 SIZE = 224  # pixels: one whole window of the encoder's attention, so that none of its work is on padding
-FOR_SIZE = 0.22  # the quality that an answer may lack if it has e times the area
+_FOR_SIZE = 0.22  # the quality that an answer may lack if it has e times the area
+_CLEARLY = 0.2  # of merit
 _MEAN, _SPREAD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)  # of red, green and blue
 _PADDING, _ON_THING, _FIRST_CORNER, _LAST_CORNER = -1, 1, 2, 3
 
@@ -27,6 +29,11 @@ class Cut(NamedTuple):
     logits: Array  # over the crop, at a quarter of its size; positive on the thing
     quality: float  # the overlap with the true mask that the network expects
     pointer: Array  # what it takes the thing to be
+
+    @property
+    def merit(self) -> float:
+        """The network is surest of details, so size makes up for some doubt."""
+        return self.quality + _FOR_SIZE * math.log(np.count_nonzero(self.logits > 0) + 1)
 
 
 class Memory(NamedTuple):
@@ -84,6 +91,10 @@ class Crop:
     def in_box(self, box: Rectangle) -> Cut:
         corners = np.array([box[:2], np.add(box[:2], box[2:]), box[:2]]) - 0.5
         first, *others = self._decode(corners, [_FIRST_CORNER, _LAST_CORNER, _PADDING])[0]
+        # The first answer is the one meant for boxes, but now and then it is a mere shred of the thing.
+        rival = max(others, key=lambda cut: cut.merit)
+        if rival.merit > first.merit + _CLEARLY and share_in(first.logits > 0, rival.logits > 0) > 0.8:
+            first = rival
         # The answers that agree on what is meant err differently about its outline.
         alike = [cut.logits for cut in others if overlap(cut.logits > 0, first.logits > 0) > 0.7]
         return first._replace(logits=sum(alike, first.logits))

@@ -13,7 +13,7 @@ from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
 from .masks import grown, is_convex, islands, share_in, shrunk
 
-_ALL_OVER, _NOWHERE = 0.95, 0.1  # shares of a thing that have the colour
+_ALL_OVER, _NOWHERE = 0.88, 0.1  # shares of a thing that have the colour
 _OWN = 0.75  # of the colour's pixels
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +12,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import overview_of
 from .masks import grown, is_convex, islands, overlap, share_in, shrunk, tidied
-from .network import FOR_SIZE, SIZE, Crop, Cut, Network
+from .network import SIZE, Crop, Cut, Network
 
 CELLS = SIZE // 2  # across and down the picture, in the network's answers
 _MOST_PROMPTS = 60
@@ -22,8 +21,7 @@ _BLUR = 1.4  # cells, so that a prompt falls within a thing and not on its edge
 _SMOOTH = 0.42  # of the cells of what has no print
 _VIVID = 14.0  # chroma, likewise
 _LEAST_SCORE, _LEAST_CELLS = 0.3, 5
-_GROUND = 0.22  # of the picture: what covers more is a table or a wall
-_ON_GROUND = 0.8  # of the salience is kept there, since such a mask may have taken in a faint thing
+_ON_GROUND = 0.8  # of the salience is kept under a mask of ground, which may have taken in a faint thing
 _CONVEX, _CONCAVE = 0.3, 0.1  # the merit by which pieces must beat such a whole
 
 
@@ -48,8 +46,7 @@ class Proposal:
 
     @property
     def merit(self) -> float:
-        """The network is surest of details, so size makes up for some doubt."""
-        return self.score + FOR_SIZE * math.log(self.area)
+        return self.cut.merit - self.cut.quality + self.score
 
     @cached_property
     def is_cut(self) -> bool:
@@ -61,8 +58,13 @@ def whole_picture(network: Network, image: Array) -> Crop:
     return Crop(network, image, (0, 0, image.shape[1], image.shape[0]), (4 * CELLS, 4 * CELLS))
 
 
-def proposals_in(crop: Crop, pair: StereoPair, support: Plane | None, where: Array) -> list[Proposal]:
-    """Separate things with a cell in the mask `where`, largest first. `support` is in the fixed frame."""
+def proposals_in(
+    crop: Crop, pair: StereoPair, support: Plane | None, where: Array, largest: float
+) -> list[Proposal]:
+    """Separate things with a cell in the mask `where`, largest first. `support` is in the fixed frame.
+
+    What covers more than the share `largest` of the picture is taken for ground.
+    """
     small = cv2.resize(pair.images[0], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     colours = cv2.cvtColor(np.broadcast_to(np.atleast_3d(small), (CELLS, CELLS, 3)).copy(), cv2.COLOR_BGR2LAB)
     salience, found = _salience(colours, pair, support) * where, list[Proposal]()
@@ -73,14 +75,14 @@ def proposals_in(crop: Crop, pair: StereoPair, support: Plane | None, where: Arr
         cuts = crop.at_point((np.array((x, y)) + 0.5) * crop.window[2:] / CELLS - 0.5)
         answers = [Proposal(cut) for cut in cuts]
         answers = [one for one in answers if one.score > _LEAST_SCORE and one.area >= _LEAST_CELLS]
-        things = [one for one in answers if one.area < _GROUND * CELLS**2]
+        things = [one for one in answers if one.area < largest * CELLS**2]
         things = [one for one in things if not _is_plain_and_more(one, colours)]
         found += things
         salience *= cv2.circle(np.ones_like(salience), (x, y), 7, (0.6,), -1)
         cv2.circle(salience, (x, y), 2, (0,), -1)
         if things:
             salience[grown(max(things, key=lambda one: one.merit).cells, 1)] = 0
-        if grounds := [one for one in answers if one.area >= _GROUND * CELLS**2]:
+        if grounds := [one for one in answers if one.area >= largest * CELLS**2]:
             salience[max(grounds, key=lambda one: one.score).cells] *= _ON_GROUND
     return _separate(found)
 
@@ -126,7 +128,7 @@ def _is_heap(whole: Proposal, found: list[Proposal]) -> bool:
 
 
 def _is_plain_and_more(whole: Proposal, colours: Array) -> bool:
-    """A vivid thing with its shadow, or with another. The faces of one would leave no notch in the outline."""
+    """A vivid thing with its shadow, or with another. The faces of one leave no notch in the outline."""
     core = shrunk(whole.cells, 1)
     is_even = cv2.morphologyEx(colours, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(2) < 6
     lightness, tints = colours[..., 0], (colours[..., 1] - 128.0) + 1j * (colours[..., 2] - 128.0)

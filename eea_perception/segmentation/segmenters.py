@@ -26,7 +26,7 @@ from .masks import (
     tidied,
     widened,
 )
-from .network import FOR_SIZE, SIZE, Crop, Cut, Memory, Network
+from .network import SIZE, Crop, Cut, Memory, Network
 
 LEAST_AREA = 16  # pixels
 FOLLOWING = 2.6  # a window in which a thing is followed, over the thing's size
@@ -90,9 +90,9 @@ class LearnedSegmenter:
         """The whole thing under a pixel. From afar, the network is least taken by its details."""
         for side in max(pair.images[0].shape) / np.array((1, 3)):
             crop = Crop(self.network, pair.images[0], centred(pixel, side, side), (2 * SIZE, 2 * SIZE))
-            answers = [(crop.mask_of(cut), cut.quality) for cut in crop.at_point(pixel) if not _fills(cut)]
-            if things := [(mask, quality) for mask, quality in answers if 0 < mask.mean() < _LARGEST]:
-                mask, _ = max(things, key=lambda thing: thing[1] + FOR_SIZE * np.log(thing[0].mean()))
+            answers = [(crop.mask_of(cut), cut.merit) for cut in crop.at_point(pixel) if not _fills(cut)]
+            if things := [(mask, merit) for mask, merit in answers if 0 < mask.mean() < _LARGEST]:
+                mask, _ = max(things, key=lambda thing: thing[1])
                 return self.in_box(pair, bounds_of(mask))
         return None
 

@@ -214,6 +214,12 @@ class KeyFrames:
         fix.pose = placing.pose
         drawn = painted(frame.images[0].shape, polygons(moved(track.genes, fix.pose), frame.cameras[0]))
         beyond = 1 - share_in(sighting.masks[0], drawn)
+        if (
+            not within
+            and (beyond > _UNEXPLAINED or share_in(drawn, sighting.masks[0]) < _UNEXPLAINED)
+            and frame.setting.metric
+        ):
+            return None  # elsewhere, and of another size
         if beyond < _UNEXPLAINED:  # a mask that has swallowed a finger would go on doing so
             self.known = self.known.and_now(
                 frame.pair, sighting.segment, beyond < 0.1 and share_in(drawn, sighting.masks[0]) > _WHOLE

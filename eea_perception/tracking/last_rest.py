@@ -18,11 +18,12 @@ def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | Non
     """Moves the track to a pose in the rig's frame, if clearly more of it shows there than in `fix`."""
     track = follower.track
     reference = min(track.appearance.references, key=lambda landmarks: landmarks.novelty(pose))
-    if fix and pose is fix.pose and reference is track.appearance.landmarks:
+    is_here = fix is not None and pose is fix.pose
+    if is_here and reference is track.appearance.landmarks:
         return None
-    there = Follower(track, follower.frame)
+    there = follower if is_here else Follower(track, follower.frame)
     there.cues = list(reference.cues)
-    found = there.look(pose, there.narrow, stiffness=1 if fix and pose is fix.pose else 1e4)
+    found = there.look(pose, there.narrow, stiffness=1 if is_here else 1e4)
     if found.closeness * reference.share < max(_ENOUGH, track.share_seen(fix) + _CLEARLY):
         return None
     track.appearance.take(reference)

@@ -177,7 +177,7 @@ class Track:
         blind = _BLIND * math.dist(self.motion.pose[:3, 3], self.motion.ranged_at)
         return np.outer(sight, sight) * (by_size**2 + blind**2 / (sight @ sight))
 
-    def observe(self, fixed_from_rig: Array, stamp: float) -> Group:
+    def observe(self, fixed_from_rig: Array, stamp: float, metric: bool) -> Group:
         build, fix = self.shape.build, self.motion.fix
         assert fix is not None
         self.presence.announced = True
@@ -193,7 +193,7 @@ class Track:
             self.shape.hints.radius,
         )
         shares = [row[AGREE] / max(row[EXPECTED], 1) for row in fix.tally.tolist()]
-        if len(fix.evidence.eyes) == 1:
+        if not metric:
             covariance[:3, :3] += self._range_doubt(fixed_from_rig, fix)
         if not seen:
             drift = (_HIDDEN_DRIFT * self.shape.hints.radius) ** 2 * (stamp - self.presence.seen_at)
