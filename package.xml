@@ -3,7 +3,7 @@
 <package format="3">
   <name>eea_perception</name>
   <version>0.1.0</version>
-  <description>Evolves physical models of what a stereo camera sees, tracks them, and reports lifts.</description>
+  <description>Evolves physical models of what a stereo or depth camera sees, tracks them, and reports lifts.</description>
   <maintainer email="maintainers@eea-perception.example">The eea_perception maintainers</maintainer>
   <license>Apache-2.0</license>
 

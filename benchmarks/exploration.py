@@ -40,7 +40,9 @@ def overlap_lost(chooser: Chooser, first_edges: int, trial: int) -> tuple[float,
     silhouette.first_edges = first_edges
     pose = make_pose(transform(pair.pose, silhouette.centre))
     hints = hints_for(frame, pose, silhouette.radius, frame.setting.support)
-    evolution = Evolution(silhouette, (frame.rig_from_fixed @ pose)[None], hints, rng, chooser=chooser)
+    evolution = Evolution(
+        silhouette, frame.eyes, (frame.rig_from_fixed @ pose)[None], hints, rng, chooser=chooser
+    )
     deque(evolution.run(), maxlen=0)
     found = genes.parts_of(genes.moved(evolution.best.genes, pose))
     points = rng.uniform((-0.15, -0.15, -0.02), (0.15, 0.15, 0.09), (100_000, 3))

@@ -1,4 +1,4 @@
-"""Physical models of what a stereo camera sees, and what happens to them.
+"""Physical models of what a stereo or depth camera sees, and what happens to them.
 
 Each name is imported when it is first used, so that the command line starts quickly.
 """

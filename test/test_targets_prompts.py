@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from shapes import parts_in
@@ -10,6 +11,7 @@ from sighted import BRICK, CAN, CARTON, SMALL, assert_models, modeler_of, verged
 from benchmarks.footage import printed, rectangle_round, silhouette, with_depth
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import hammer, moved, solid
+from eea_perception.segmentation.edges import has_dots
 
 
 @pytest.mark.parametrize("camera", ["stereo", "verged", "grey", "depth"])
@@ -86,3 +88,11 @@ def test_each_patch_of_a_mask_is_a_thing_also_when_it_comes_later(eyes):
     seen = [modeler.update(replace(pair, stamp=n / 30)) for n, pair in enumerate(pairs)]
     assert_models(seen[0], [[CAN]])
     assert_models(seen[-1], [[CAN], [CARTON]], 0.7)
+
+
+@pytest.mark.parametrize("brightness", [0, 25, 120])
+def test_a_projector_s_dots_are_known_however_faint(brightness):
+    image = printed(Studio(grey=True), [CARTON]).images[0] // 2
+    dots = cv2.GaussianBlur((np.random.default_rng(0).random(image.shape[:2]) < 0.02) * 4.0, (0, 0), 0.8)
+    lit = (image + brightness * dots[..., None]).clip(0, 255).astype(np.uint8)
+    assert has_dots(lit) == (brightness > 0)

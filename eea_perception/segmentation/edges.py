@@ -28,14 +28,14 @@ def readable(image: Array) -> Array:
 
 
 def has_dots(image: Array) -> bool:
-    """Whether a projector lights it: small bright spots then far outweigh dark ones, all over the picture."""
+    """Whether a projector lights it: small bright spots then outweigh dark ones, all over the picture."""
     if image.shape[2] > 1:
         return False
     spots = image[..., 0].astype(np.float32) - cv2.medianBlur(image, 7)
     bright, dark = (
         cv2.resize(np.maximum(side, 0) ** 2, (8, 6), interpolation=cv2.INTER_AREA) for side in (spots, -spots)
     )
-    return bool(np.mean(bright > 3 * dark + 2) > 0.6)
+    return bool(np.mean(bright > 1.6 * dark + 0.1) > 0.55)
 
 
 @inlined
