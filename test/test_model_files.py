@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import onnx
 import pytest
 
 from eea_perception.errors import InputError
@@ -25,9 +26,12 @@ def offline(tmp_path):
 
 def test_parallel_jobs_leave_one_whole_folder_that_then_needs_no_network(tmp_path):
     jobs = [eea_model(tmp_path / "model") for _ in range(2)]
-    assert [job.communicate() and job.returncode for job in jobs] == [0, 0]
+    told = [job.communicate()[1] for job in jobs]
+    assert [job.returncode for job in jobs] == [0, 0]
+    assert len("".join(told).splitlines()) == 1, "only that it is being fetched"
     (ready,) = (path for path in (tmp_path / "model").iterdir() if path.is_dir())
     assert {path.name for path in ready.iterdir()} == {path.name for path in prepared().iterdir()}
+    assert {entry.domain for path in ready.iterdir() for entry in onnx.load(path).opset_import} == {""}
     again = eea_model(tmp_path / "model", **offline(tmp_path))
     assert str(ready) in "".join(again.communicate())
 

@@ -197,6 +197,12 @@ def test_tipping_is_a_change_of_orientation_and_no_lift():
     assert run.events[1].evidence["parameter"] == "orientation"
 
 
+def test_a_thing_that_is_modelled_too_thin_tips_over_without_a_lift():
+    tip = path((1, 0, 0, 0), (2, 0, 0, 0, 0, -0.6, 0))
+    run = infer(observe([Thing([box(0.04, 0.07, 0.18)], lambda t: tip(t) @ pose(0.055, 0, 0.09))], 3))
+    assert "lift" not in run.types
+
+
 @pytest.mark.parametrize(
     "error",
     [

@@ -10,12 +10,14 @@ unset PYTHONPATH
 mkdir "$scratch/source"
 git -C "$checkout" ls-files -z | tar -C "$checkout" --null -T - -c | tar -C "$scratch/source" -x
 cd "$scratch"
+python=$checkout/.venv/bin/python
 touch bounds.txt
 if [ "${1:-}" = oldest ]; then
+  python=python3.10 # the oldest that is supported, and the last that these have wheels for
   sed 's/>=/==/' source/requirements.txt >bounds.txt
   echo "opencv-python-headless==4.5.4.*" >>bounds.txt
 fi
-"$checkout/.venv/bin/python" -m venv venv
+$python -m venv venv
 venv/bin/pip install --quiet --constraint bounds.txt ./source
 rm -r source
 

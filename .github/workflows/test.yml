@@ -12,7 +12,9 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: |
+            3.10
+            3.11
       - run: make lint test demo install-test
       - run: bash tools/install_test.sh oldest
 

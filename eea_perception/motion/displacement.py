@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..parameters.motion import MotionParameters
 from ..scene.observation import Setting
 from ..scene.structure import Vector
-from ..scene.vectors import ZERO, Rows, Triple, dot, minus, origin, plus, split, variance
+from ..scene.vectors import ZERO, Rows, Triple, arccos, dot, minus, origin, plus, split, turned_back, variance
 from .form import Form
 from .viewpoint import Viewpoint
 
@@ -21,6 +21,7 @@ DEPTH_BIAS = {True: 0.009, False: 0.06}
 WELL_SEEN = 0.7  # share of the outline, below which that push grows
 # The slope that a level path may seem to have, by where up came from. "level" guesses the camera's pitch.
 SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "level": 0.85}
+HIDDEN_SIDE = 0.3  # of the radius
 STIR = 0.2  # of the least motion that counts
 SCATTER_FRAMES = 12
 
@@ -101,6 +102,11 @@ class Meter:
         down = minus(ZERO, up)
         sunk = self.form.reach(end.pose, down) - self.form.reach(start.pose, down)
         return dot(minus(end.position, start.position), up) - sunk
+
+    def tipping_doubt(self, start: Reading, end: Reading) -> float:
+        """The clearance that a tipped thing may seem to have, if its hidden side was modelled too thin."""
+        tilt = arccos(dot(turned_back(start.pose, self.up), turned_back(end.pose, self.up)))
+        return HIDDEN_SIDE * self.form.radius * math.sin(min(tilt, self.form.turn(start.pose, end.pose), 1.5))
 
     def rises_in_view(self, start: Reading, end: Reading) -> bool:
         """One camera takes range from apparent size, which a covered or a growing outline gets wrong.

@@ -150,7 +150,9 @@ class Phases:
         shift, meter = self.shift, self.meter
         allowed = shift.rise_limit + meter.slope * shift.across
         # Where tipping explains much of the rise, an error in the tilt or the shape may explain the rest.
-        risen = shift.rise > allowed and meter.clearance(self.anchor, now) > 0.4 * allowed + 0.3 * shift.rise
+        risen = shift.rise > allowed and meter.clearance(
+            self.anchor, now
+        ) > 0.4 * allowed + 0.3 * shift.rise + meter.tipping_doubt(self.anchor, now)
         risen = risen and meter.rises_in_view(self.anchor, now)
         self.rising = self.rising + 1 if risen else 0
         if risen:

@@ -93,6 +93,12 @@ def _bind(graph: Path, weights: dict[str, Array], path: Path) -> None:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath, options.log_severity_level = str(path), 3
     onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
+    # It names operator sets that it does not use, for which an older ONNX Runtime would refuse the file.
+    folded = onnx.load(path)
+    folded.ClearField("opset_import")
+    folded.opset_import.extend(model.opset_import)
+    onnx.helper.set_model_props(folded, {"onnx.quant.pre_process": "onnxruntime.quant"})  # as it now is
+    onnx.save(folded, path)
     if graph.stem in _EIGHT_BIT:
         # Seven bits, since eight overflow on processors without VNNI.
         quantize_dynamic(path, path, op_types_to_quantize=["MatMul"], per_channel=True, reduce_range=True)

@@ -95,10 +95,14 @@ class Crop:
     def in_box(self, box: Rectangle) -> Cut:
         corners = np.array([box[:2], np.add(box[:2], box[2:]), box[:2]]) - 0.5
         first, *others = self._decode(corners, [_FIRST_CORNER, _LAST_CORNER, _PADDING])[0]
-        # The first answer is the one meant for boxes, but now and then it is a mere shred of the thing.
-        rival = max(others, key=lambda cut: cut.merit)
-        if rival.merit > first.merit + _CLEARLY and share_in(first.logits > 0, rival.logits > 0) > 0.8:
-            first = rival
+        # The first answer is meant for boxes, but now and then it is a shred of the thing, or the ground.
+        within = np.zeros(first.logits.shape, bool)
+        (left, top), (right, bottom) = (corners[:2] - self.window[:2]) / self.window[2:] * within.shape[::-1]
+        within[max(int(top) - 1, 0) : int(bottom) + 3, max(int(left) - 1, 0) : int(right) + 3] = True
+        if rivals := [cut for cut in others if share_in(cut.logits > 0, within) > 0.93]:
+            rival = max(rivals, key=lambda cut: cut.merit)
+            if rival.merit > first.merit + _CLEARLY or share_in(first.logits > 0, within) < 0.7:
+                first = rival
         # The answers that agree on what is meant err differently about its outline.
         alike = [cut.logits for cut in others if overlap(cut.logits > 0, first.logits > 0) > 0.7]
         return first._replace(logits=sum(alike, first.logits))
