@@ -9,7 +9,7 @@ from sighted import BRICK, CAN, CARTON, ONE_EYE, SMALL, assert_models, modeler_o
 from benchmarks.footage import printed, rectangle_round, with_depth
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
-from eea_perception.experiments.filming_scenes import BLUE, dumbbell, gripper, look_at, solid, stack
+from eea_perception.experiments.filming_scenes import BLUE, dumbbell, gripper, look_at, moved, solid, stack
 
 
 def reasons_in(observation):
@@ -55,6 +55,11 @@ def test_flat_prints_and_what_is_beyond_the_workspace_are_turned_down():
 @pytest.mark.parametrize("grey", [False, True])
 def test_a_printed_thing_is_found_whole(grey):
     assert_models(watch([printed(Studio(grey=grey), [CARTON])])[0], [[CARTON]])
+
+
+def test_things_with_a_like_print_are_found_apart():
+    things = [CARTON, CAN, *moved([CAN], (0.35, 0, 0))]
+    assert_models(watch([printed(Studio(), things)])[0], [[thing] for thing in things])
 
 
 def test_black_grey_and_white_things_are_found():

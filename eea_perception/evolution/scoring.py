@@ -28,9 +28,11 @@ def residual(miss: float, kind: float) -> float:
 def fill_errors(gene: Array, eye: Array, rays: Array, count: int, errors: Array) -> None:
     """One part's miss of each ray, or its gap where the ray has a range, less the known offset."""
     fill_miss(gene, eye, rays, count, errors)
+    offsets, kinds, ranged = rays[OFFSET], rays[KIND], ZERO
     for n in range(count):
-        errors[n] -= rays[OFFSET, n]
-    for n in range(count):
+        errors[n] -= offsets[n]
+        ranged += ONE if kinds[n] == SURFACE else ZERO
+    for n in range(count if ranged else 0):  # this loop cannot be vectorised
         if rays[KIND, n] == SURFACE:
             gap = gap_at(gene, triple(eye, 0), (rays[0, n], rays[1, n], rays[2, n]), rays[RANGE, n])
             errors[n] = gap * rays[SCALE, n] - rays[OFFSET, n]

@@ -48,6 +48,11 @@ class Proposal:
     def merit(self) -> float:
         return self.cut.merit - self.cut.quality + self.score
 
+    @property
+    def is_scattered(self) -> bool:
+        """The network takes things that look alike for one, however far apart they are."""
+        return len(islands(self.cells, 0.12 * self.area, 2)) > 1 and not is_convex(self.cells, 0.7)
+
     @cached_property
     def is_cut(self) -> bool:
         """By the picture's border."""
@@ -76,7 +81,7 @@ def proposals_in(
         answers = [Proposal(cut) for cut in cuts]
         answers = [one for one in answers if one.score > _LEAST_SCORE and one.area >= _LEAST_CELLS]
         things = [one for one in answers if one.area < largest * CELLS**2]
-        things = [one for one in things if not _is_plain_and_more(one, colours)]
+        things = [one for one in things if not (one.is_scattered or _is_plain_and_more(one, colours))]
         found += things
         salience *= cv2.circle(np.ones_like(salience), (x, y), 7, (0.6,), -1)
         cv2.circle(salience, (x, y), 2, (0,), -1)
