@@ -36,7 +36,7 @@ def overlap_lost(chooser: Chooser, first_edges: int, trial: int) -> tuple[float,
     parts = moved((dumbbell, hammer)[trial % 2](), turn=(0, 0, rng.uniform(-0.8, 0.8)))
     pair = STUDIO.film(0, parts)
     frame = Frame(pair, setting_of(pair, ()), 0, 0.0)
-    silhouette = silhouettes_in(frame, target, uncovered_cells(frame, target, NO_PARTS))[0]
+    silhouette = silhouettes_in(frame, target, uncovered_cells(frame, target, NO_PARTS))[0][0]
     silhouette.first_edges = first_edges
     pose = make_pose(transform(pair.pose, silhouette.centre))
     hints = hints_for(frame, pose, silhouette.radius, frame.setting.support)

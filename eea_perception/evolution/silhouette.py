@@ -128,7 +128,7 @@ class Silhouette:
         self.is_partly_hidden = False  # by those, as far as has been read
         self.least_noise = LEAST_NOISE
         self.trust = 1.0  # in each edge
-        self.pixels_read = 0
+        self.first_edges, self.pixels_read = _FIRST_EDGES, 0
         left = patches[0]
         self.cloud = left.camera.centre + np.column_stack([left.slopes, np.ones(len(left.slopes))]) * depth
         self.centre = self.cloud.mean(0)
@@ -254,7 +254,7 @@ class Silhouette:
             cells = rng.permutation(patch.pixels[patch.thickness > patch.spacing])[:_FIRST_CELLS]
             inside = bundle_of(patch.camera, cells, np.full(len(cells), INSIDE), np.full(len(cells), 0.5))
             bundles.append(
-                np.hstack([self.ask(eye, patch.stations(_FIRST_EDGES), patch.spacing + 2), inside])
+                np.hstack([self.ask(eye, patch.stations(self.first_edges), patch.spacing + 2), inside])
             )
         scale = self.least_noise / np.hypot(self.surface_error, self.least_noise * self.pixel)
         bundles[0] = np.hstack([bundles[0], surface_bundle(self.patches[0].camera, self.surface, scale)])

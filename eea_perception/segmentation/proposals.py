@@ -148,5 +148,5 @@ def _is_plain_and_more(whole: Proposal, colours: Array) -> bool:
     turn = np.abs(np.angle(tints * np.exp(-1j * (hues[counts.argmax()] + np.pi / 18))))
     return share_in(core, shade) < 0.8 and any(
         share_in(core, piece) > 0.08 and share_in(grown(piece, 2), whole.cells) < 0.95  # no label
-        for piece in islands(shade | (vivid & (turn > 0.3)), most=1)
+        for piece in islands(shade | (vivid & (turn > 0.45)), most=1)
     )

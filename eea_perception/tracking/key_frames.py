@@ -214,8 +214,11 @@ class KeyFrames:
         fix.pose = placing.pose
         drawn = painted(frame.images[0].shape, polygons(moved(track.genes, fix.pose), frame.cameras[0]))
         beyond = 1 - share_in(sighting.masks[0], drawn)
+        has_leapt = (
+            not within or math.dist(fix.pose[:3, 3], request.guess[:3, 3]) > 3 * track.shape.hints.radius
+        )
         if (
-            not within
+            has_leapt
             and (beyond > _UNEXPLAINED or share_in(drawn, sighting.masks[0]) < _UNEXPLAINED)
             and frame.setting.metric
         ):
