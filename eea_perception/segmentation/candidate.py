@@ -81,7 +81,7 @@ class Candidate:
         shares = (self.colour + 5) / (around + 5.0)
         dimming = shares.mean(1)
         return bool(
-            np.mean((dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=1) < 0.2 * dimming)) > 0.3
+            np.mean((dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=1) < 0.2 * dimming)) > 0.2
         )
 
     @cached_property

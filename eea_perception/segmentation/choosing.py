@@ -41,7 +41,8 @@ def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane], takes_held
             one.reason = "it lies beyond the support surface"
     casting = [one for one in candidates if one.reason != FLAT and one.proposal.area < 0.05 * CELLS**2]
     for one in candidates:
-        if not one.reason and one.may_be_shadow and not (surfaces and one.has_depth_within):
+        # Stereo measures nothing within what is even, but a depth camera has shown whether it is flat.
+        if not one.reason and one.may_be_shadow and not (surfaces and one.pair.depth is not None):
             one.reason = FLAT * any(one.adjoins(other) for other in casting if not other.may_be_shadow)
     if surfaces:
         _let_stand(candidates)
