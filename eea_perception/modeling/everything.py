@@ -79,9 +79,9 @@ class EverythingPrompt(Prompt):
             candidates += [one for one in found if one.mask.any() and self._is_free(frame, one.mask, covered)]
             if candidates:
                 judge(candidates, surfaces, takes_held=not frame.number)
-            where &= np.any([where & False, *(one.proposal.cells for one in candidates if _is_tray(one))], 0)
-            if not where.any():
+            if not (trays := [one.proposal.cells for one in candidates if _is_tray(one)]):
                 break
+            where &= np.any(trays, 0)
         return candidates
 
     def _is_free(self, frame: Frame, mask: Array, taken: Array) -> bool:

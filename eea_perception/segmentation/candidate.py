@@ -115,8 +115,10 @@ class Candidate:
 
     def touches(self, other: Candidate, leeway: float = 0.25) -> bool:
         """`leeway` is a share of its width, since only the near sides are measured."""
-        if not self.adjoins(other) or min(len(self.points), len(other.points)) < LEAST_POINTS:
-            return self.adjoins(other) and not self.pair.metric
+        if not self.adjoins(other):
+            return False
+        if min(len(self.points), len(other.points)) < LEAST_POINTS:
+            return not self.pair.metric
         gap = np.linalg.norm(self.points[::2, None] - other.points[::2], axis=2).min()
         return bool(gap < 0.02 * self.range + leeway * self.width)
 

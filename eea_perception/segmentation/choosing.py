@@ -43,7 +43,8 @@ def judge(candidates: Sequence[Candidate], surfaces: Sequence[Plane], takes_held
     for one in candidates:
         # Stereo measures nothing within what is even, but a depth camera has shown whether it is flat.
         if not one.reason and one.may_be_shadow and not (surfaces and one.pair.depth is not None):
-            one.reason = FLAT * any(one.adjoins(other) for other in casting if not other.may_be_shadow)
+            is_cast = any(one.adjoins(other) for other in casting if not other.may_be_shadow)
+            one.reason = FLAT if is_cast else ""
     if surfaces:
         _let_stand(candidates)
     if surfaces or not candidates[0].pair.metric:

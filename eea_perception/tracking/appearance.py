@@ -102,5 +102,9 @@ class Appearance:
     spacing: float = 6.0  # of stations, in pixels
     look_alikes: dict[int, bool] = field(default_factory=dict)  # by id
 
+    def reference_for(self, pose: Array) -> Landmarks:
+        """The one that saw it most as it is seen at this pose."""
+        return min(self.references, key=lambda landmarks: landmarks.novelty(pose))
+
     def take(self, landmarks: Landmarks) -> None:
         self.landmarks, self.cues = landmarks, list(landmarks.cues)

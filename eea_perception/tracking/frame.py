@@ -7,11 +7,14 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from ..camera.rig import Rig, StereoPair
+from ..rendering.genes import moved
 from ..rendering.miss import eye_of
+from ..rendering.outline import polygons
 from ..scene.geometry import Array, inverse
 from ..scene.observation import Setting
 from ..segmentation.colour_table import ColourTable
 from ..segmentation.edges import readable
+from ..segmentation.masks import painted
 from ..segmentation.sighting import outlined_images
 
 
@@ -53,6 +56,10 @@ class Frame:
     @cached_property
     def outlined(self) -> list[Array]:
         return outlined_images(self.pair)
+
+    def mask_of(self, genes: Array, pose: Array) -> Array:
+        """What a model covers in the left image."""
+        return painted(self.images[0].shape, polygons(moved(genes, pose), self.cameras[0]))
 
     def views(self, colour: ColourTable) -> list[tuple[Array, Array]]:
         if colour not in self._views:

@@ -195,9 +195,7 @@ class KeyFrames:
         silhouette = silhouette_of(sighting, frame.cameras, depth)
         bundles = silhouette.first_look(rng)
         evidence = evidence_of([bundles], frame.eyes)
-        expected = painted(
-            frame.images[0].shape, polygons(moved(track.genes, request.guess), frame.cameras[0])
-        )
+        expected = frame.mask_of(track.genes, request.guess)
         within = share_in(sighting.masks[0], grown(expected, 2))
         placing = placed_on(
             Follower(track, frame),
@@ -212,21 +210,15 @@ class KeyFrames:
             return None
         fix = fix_on(track.genes, placing.pose, evidence, silhouette.least_noise)
         fix.pose = placing.pose
-        drawn = painted(frame.images[0].shape, polygons(moved(track.genes, fix.pose), frame.cameras[0]))
-        beyond = 1 - share_in(sighting.masks[0], drawn)
+        drawn = frame.mask_of(track.genes, fix.pose)
+        beyond, shown = 1 - share_in(sighting.masks[0], drawn), share_in(drawn, sighting.masks[0])
         has_leapt = (
             not within or math.dist(fix.pose[:3, 3], request.guess[:3, 3]) > 3 * track.shape.hints.radius
         )
-        if (
-            has_leapt
-            and (beyond > _UNEXPLAINED or share_in(drawn, sighting.masks[0]) < _UNEXPLAINED)
-            and frame.setting.metric
-        ):
+        if has_leapt and (beyond > _UNEXPLAINED or shown < _UNEXPLAINED) and frame.setting.metric:
             return None  # elsewhere, and of another size
         if beyond < _UNEXPLAINED:  # a mask that has swallowed a finger would go on doing so
-            self.known = self.known.and_now(
-                frame.pair, sighting.segment, beyond < 0.1 and share_in(drawn, sighting.masks[0]) > _WHOLE
-            )
+            self.known = self.known.and_now(frame.pair, sighting.segment, beyond < 0.1 and shown > _WHOLE)
         elif beyond > 2 * _UNEXPLAINED:
             return None
         self._renew(frame, sighting, fix.pose, placing)
@@ -234,8 +226,7 @@ class KeyFrames:
 
     def _renew(self, frame: Frame, sighting: Sighting, pose: Array, placing: Placing | None = None) -> None:
         track = self.track
-        outlines = polygons(moved(track.genes, pose), frame.cameras[0])
-        share = share_in(painted(frame.images[0].shape, outlines), sighting.masks[0])
+        share = share_in(frame.mask_of(track.genes, pose), sighting.masks[0])
         radius = track.shape.hints.radius * frame.cameras[0].focal / float(np.linalg.norm(pose[:3, 3]))
         appearance = track.appearance
         landmarks = landmarks_of(frame, sighting, track.genes, pose, radius, share, self.segmenter.is_given)
@@ -267,6 +258,6 @@ class KeyFrames:
                 motion.velocity = [*(0.7 * step / then.interval).tolist(), *STILL[3:]] if is_next else STILL
                 motion.surprise = 5.0
         motion.calm = motion.stillness = None
-        follower = Follower(self.track, frame)
         if then is frame:
+            follower = Follower(self.track, frame)
             follower.look_again(follower.narrow)

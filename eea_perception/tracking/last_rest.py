@@ -17,7 +17,7 @@ _ENOUGH, _CLEARLY = 0.5, 0.12  # likewise
 def recognised_at(pose: Array, follower: Follower, fix: Fix | None) -> Fix | None:
     """Moves the track to a pose in the rig's frame, if clearly more of it shows there than in `fix`."""
     track = follower.track
-    reference = min(track.appearance.references, key=lambda landmarks: landmarks.novelty(pose))
+    reference = track.appearance.reference_for(pose)
     is_here = fix is not None and pose is fix.pose
     if is_here and reference is track.appearance.landmarks:
         return None

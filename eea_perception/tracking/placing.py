@@ -12,7 +12,6 @@ from ..evolution.evidence import Evidence
 from ..evolution.scoring import view_loss
 from ..evolution.silhouette import Silhouette
 from ..rendering.genes import CENTRE, HALF, moved
-from ..rendering.outline import polygons
 from ..rendering.shade import bundle, cast
 from ..scene.geometry import (
     Array,
@@ -23,7 +22,6 @@ from ..scene.geometry import (
     transform,
     unit,
 )
-from ..segmentation.masks import painted
 from .appearance import Landmarks
 from .follower import Follower
 from .frame import Frame
@@ -83,7 +81,7 @@ def placed_on(
 
     def tried(pose: Array) -> Iterator[Placing]:
         """As it is, and moved onto the landmarks."""
-        reference = min(track.appearance.references, key=lambda landmarks: landmarks.novelty(pose))
+        reference = track.appearance.reference_for(pose)
         follower.cues = list(reference.cues)
         for fix in (
             follower.look(pose, follower.narrow, stiffness=1e4),
@@ -104,11 +102,10 @@ def placed_on(
     rivals = [pose for _, pose in sorted(fits, key=lambda fit: fit[0])[:_RIVALS]]
     if not frame.setting.metric:
         # A mask may be covered or swollen, so its size gives the range only if all of it then fits.
-        sized = fitted(_of_size(min(fits, key=lambda fit: fit[0])[1], genes, silhouette))
+        sized = fitted(_of_size(min(fits, key=lambda fit: fit[0])[1], genes, silhouette, frame))
         was = transform(frame.rig_from_fixed, track.motion.ranged_at)
-        reach = 0.1 + 2.5 * math.dist(
-            unit(was), unit(sized[:3, 3])
-        )  # things seldom go straight along the sight
+        # Things seldom go straight along the line of sight.
+        reach = 0.1 + 2.5 * math.dist(unit(was), unit(sized[:3, 3]))
         if (
             abs(math.log(sized[2, 3] / was[2])) < reach
             and fix_on(genes, sized, evidence, noise).visible > _WHOLE
@@ -131,10 +128,10 @@ def _range_error(placed: Array, silhouette: Silhouette) -> float:
     return math.copysign(max(abs(error) - 0.6 * float(placed[:, HALF:].max()), 0), error)
 
 
-def _of_size(pose: Array, genes: Array, silhouette: Silhouette) -> Array:
+def _of_size(pose: Array, genes: Array, silhouette: Silhouette, frame: Frame) -> Array:
     """On the mask, and at the range at which it is as large."""
     patch = silhouette.patches[0]
-    drawn = painted((patch.camera.height, patch.camera.width), polygons(moved(genes, pose), patch.camera))
+    drawn = frame.mask_of(genes, pose)
     scale = math.sqrt(max(int(drawn.sum()), 1) / len(patch.pixels)) / patch.spacing
     return make_pose(silhouette.centre * scale * pose[2, 3] / silhouette.centre[2], pose[:3, :3])
 
