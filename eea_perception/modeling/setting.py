@@ -10,14 +10,17 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Plane, unit
 from ..scene.observation import Setting, UpSource
-from ..segmentation.support import find_support
+from ..segmentation.support import NEAR_UP, find_support
 
 _AGREES = math.cos(math.radians(3))
 NOMINAL_HEIGHT = 0.5  # metres from one camera down to the support, which sets the scale of its results
 
 
 def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
-    """Up is as given, else the fixed frame's z, else the support's normal, else that of a level camera."""
+    """Up is as given, else the fixed frame's z, else the support's normal, else that of a level camera.
+
+    A surface that things plainly stand on overrules a fixed frame whose z is not up.
+    """
     source: UpSource = "parameter" if given_up else "tf" if pair.anchor == "world" else "level"
     up = (
         unit(given_up)
@@ -30,7 +33,10 @@ def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
         floor = Plane(up, float(up @ pair.pose[:3, 3]) - NOMINAL_HEIGHT)
         return Setting(up, source, None if source == "level" else floor, False)
     support = find_support(pair, None if source == "level" else up)
-    if source == "level" and support is not None:
+    is_overruled = support is not None and support.normal @ up < NEAR_UP
+    if source == "parameter" and is_overruled:
+        return Setting(up, source, None, True)
+    if support is not None and (source == "level" or is_overruled):
         agrees = pair.anchor == "driver" and support.normal @ up > _AGREES
         up, source = (up, "tf") if agrees else (support.normal, "surface")
     return Setting(up, source, support, True)
