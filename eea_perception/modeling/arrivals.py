@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..scene.geometry import Array
-from ..segmentation.masks import grown, islands, painted
+from ..segmentation.masks import grown, islands, painted, touches_border
 from ..tracking.frame import Frame
 from .prompts import Outlines
 
@@ -19,15 +20,23 @@ _LEAST_CELLS = 3
 _PATIENCE = 5  # checks, for a change that keeps moving or that reaches in from the border
 
 
+class Changes(NamedTuple):
+    """Small masks."""
+
+    apart: Array  # from the border and from anything that moves, or else waited for long enough
+    by_arm: Array  # still, but joined to a change that is not: only depth can tell whether it is a thing
+
+
 class Arrivals:
     def __init__(self, frame: Frame) -> None:
         self._step = max(frame.images[0].shape[1] // _ACROSS, 1)
         self._known = self._last = self._read(frame)
         self._checked = frame.stamp
         self._moving = self._quiet = 0  # checks in a row
+        self._by_arm_due = frame.stamp
 
-    def settled_changes(self, frame: Frame, outlines: Outlines) -> Array | None:
-        """A small mask of what deserves a look, which then counts as known; None if nothing does."""
+    def settled_changes(self, frame: Frame, outlines: Outlines) -> Changes | None:
+        """What deserves a look, which then counts as known; None if nothing does."""
         if 0 <= frame.stamp - self._checked < _BETWEEN_CHECKS - frame.interval / 2:
             return None
         now, last = self._read(frame), self._last
@@ -42,7 +51,7 @@ class Arrivals:
         for patch in islands(grown(changed, 1)):
             if np.count_nonzero(patch & changed & ~modelled) < _LEAST_CELLS:
                 continue
-            if patch[[0, -1]].any() or patch[:, [0, -1]].any():  # an arm, unless it stays
+            if touches_border(patch):  # an arm, unless it stays
                 ready |= patch & (self._quiet >= _PATIENCE)
             elif (patch & stirring).any():
                 is_moving = True
@@ -50,8 +59,14 @@ class Arrivals:
             else:
                 ready |= patch
         self._moving = self._moving + 1 if is_moving and not ready.any() else 0
-        self._known = np.where(ready[..., None], now, self._known)
-        return ready if ready.any() else None
+        by_arm = np.zeros_like(ready)
+        if frame.setting.metric and frame.setting.support and frame.stamp >= self._by_arm_due:
+            by_arm = changed & ~modelled & ~ready & ~grown(stirring, 1)
+            by_arm &= grown(cv2.blur(by_arm * 9.0, (3, 3)) > _LEAST_CELLS - 0.5, 1)
+        self._known = np.where((ready | (by_arm & ~grown(stirring, 3)))[..., None], now, self._known)
+        if by_arm.any():
+            self._by_arm_due = frame.stamp + 1.5 * _BETWEEN_CHECKS
+        return Changes(ready, by_arm) if ready.any() or by_arm.any() else None
 
     def _read(self, frame: Frame) -> Array:
         grid = frame.images[0][self._step // 2 :: self._step, self._step // 2 :: self._step]

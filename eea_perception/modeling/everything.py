@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from ..scene.geometry import Array
-from ..scene.observation import Rejection
+from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
-from ..segmentation.choosing import FLAT, TOO_WIDE, joined, judge
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in, widened
-from ..segmentation.network import Crop, network_in
+from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in
+from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
-from ..segmentation.proposals import CELLS, proposals_in, whole_picture
 from ..segmentation.segmenters import LearnedSegmenter
-from ..segmentation.sighting import stands_out
+from ..segmentation.sighting import sighting_of
 from ..segmentation.specs import Spec
-from ..segmentation.support import find_surfaces
+from ..segmentation.standing import rises_within, standing_patches
+from ..segmentation.survey import Survey
 from ..tracking.frame import Frame
-from .arrivals import Arrivals
+from .arrivals import Arrivals, Changes
 from .prompts import Finding, Outlines, Prompt
 
-_GROUND, _TRAY = 0.22, 0.025  # of the picture: what covers more is a table or a wall; may bear things
-_MOST_A_LOOK = 16
+_MOST_A_LOOK = 24
+_SAME_COLOUR = 25  # grey levels
 _TOO_MANY = f"one look takes {_MOST_A_LOOK} things at most: set `workspace`, or name it"
 
 
@@ -32,71 +33,62 @@ class EverythingPrompt(Prompt):
     """It leaves out what has one of the `named` colours."""
 
     segmenter: LearnedSegmenter
+    longest_wait = 0.15
 
     def __init__(self, spec: Spec, model: str, named: Sequence[ColourTable]) -> None:
         super().__init__(spec)
         self.segmenter, self._named = LearnedSegmenter(network_in(model)), named
         self._arrivals: Arrivals | None = None
-        self._where = np.ones((CELLS, CELLS), bool)
+        self._changes: Changes | None = None  # since the look before
+        self._refused: deque[tuple[Rectangle, Array]] = deque(maxlen=_MOST_A_LOOK)  # with their colours
 
     def _is_worth_a_look(self, frame: Frame, outlines: Outlines, is_met: bool) -> bool:
         if self._arrivals is None:
             self._arrivals = Arrivals(frame)
             return True
-        if (changed := self._arrivals.settled_changes(frame, outlines)) is None:
-            return False
-        self._where = grown(resized(changed, (CELLS, CELLS)), 4)
-        return True
+        self._changes = self._arrivals.settled_changes(frame, outlines)
+        return self._changes is not None
+
+    def _where_new(self, frame: Frame, changes: Changes, taken: Array) -> Array:
+        """Most changes are shadows, or an arm. Depth says so for far less than the segmenter does."""
+        apart, by_arm = (resized(grown(small, 2), taken.shape) for small in changes)
+        support, taken = frame.setting.support, grown(taken, 4)
+        if not (support and frame.setting.metric):
+            return apart
+        where = apart & rises_within(frame.pair, support, apart & ~taken)
+        for patch in standing_patches(frame.pair, support) if by_arm.any() else ():
+            box, colour = bounds_of(patch), np.median(frame.images[0][patch], 0)
+            is_old = any(
+                box_overlap(box, other) > 0.3 and np.abs(colour - then).max() < _SAME_COLOUR
+                for other, then in self._refused
+            )
+            if (patch & by_arm).any() and share_in(patch, taken) < 0.3 and not is_old:
+                self._refused.append((box, colour))
+                where |= patch
+        return where
 
     def _look(self, frame: Frame, taken: Array) -> Sequence[Finding]:
-        crop = whole_picture(self.segmenter.network, frame.images[0])
-        candidates = self._judged(frame, crop, taken)
-        findings: list[Finding] = [
-            Rejection(self.spec.text, bounds_of(one.mask), one.reason) for one in candidates if one.reason
-        ]
-        things = [one for one in candidates if not one.reason]
+        where = self._where_new(frame, self._changes, taken) if self._changes else np.ones_like(taken)
+        if not where.any():
+            return []
+        survey = Survey(self.segmenter, frame.pair, frame.setting, taken, partial(self._is_named, frame))
+        candidates = survey.candidates(where, takes_held=not self._changes)
+        things, findings = [one for one in candidates if not one.reason], list[Finding]()
         for colour, alike in plain_among(self.spec.text, things, taken):
             findings += [PlainThing(colour, one.mask) for one in alike]
             things = [one for one in things if one not in alike]
-        flat = [one for one in candidates if one.reason == FLAT and not one.proposal.is_cut]
-        things = sorted(joined(things, flat, crop), key=lambda one: -one.proposal.score)
-        findings += [self._finding(frame, one) for one in things[:_MOST_A_LOOK]]
-        return findings + [
-            Rejection(self.spec.text, bounds_of(one.mask), _TOO_MANY) for one in things[_MOST_A_LOOK:]
-        ]
+        things.sort(key=lambda one: -one.clarity)
+        for one in things[_MOST_A_LOOK:]:
+            one.reason = _TOO_MANY
+        wholes = survey.looked_at_closely(things[:_MOST_A_LOOK], candidates)
+        findings += [self._finding(frame, one) for one in wholes if not one.reason]
+        refused = [one for one in (*candidates, *wholes) if one.reason]
+        return findings + [Rejection(self.spec.text, bounds_of(one.mask), one.reason) for one in refused]
 
-    def _judged(self, frame: Frame, crop: Crop, taken: Array) -> list[Candidate]:
-        """A mask of a tray or of a small table takes in what stands on it, so those are searched again."""
-        pair, support = frame.pair, frame.setting.support
-        surfaces = [support, *find_surfaces(pair, frame.setting.up)[1:]] if support and pair.metric else []
-        where, candidates = self._where & ~resized(taken, (CELLS, CELLS)), list[Candidate]()
-        for largest in (_GROUND, _TRAY):
-            found = [
-                Candidate(one, crop.mask_of(one.cut), pair)
-                for one in proposals_in(crop, pair, support, where, largest)
-            ]
-            covered = np.any([taken, *(one.mask for one in candidates if not _is_tray(one))], 0)
-            candidates += [one for one in found if one.mask.any() and self._is_free(frame, one.mask, covered)]
-            if candidates:
-                judge(candidates, surfaces, takes_held=not frame.number)
-            if not (trays := [one.proposal.cells for one in candidates if _is_tray(one)]):
-                break
-            where &= np.any(trays, 0)
-        return candidates
-
-    def _is_free(self, frame: Frame, mask: Array, taken: Array) -> bool:
+    def _is_named(self, frame: Frame, mask: Array) -> bool:
         named = (odds_of(frame.views(colour)[0][1], frame.images[0][mask]) > EVEN for colour in self._named)
-        return share_in(mask, taken) < 0.3 and all(pixels.mean() < 0.5 for pixels in named)
+        return any(pixels.mean() > 0.5 for pixels in named)
 
     def _finding(self, frame: Frame, candidate: Candidate) -> Finding:
-        box = bounds_of(candidate.mask)
-        segment = self.segmenter.in_box(frame.pair, widened(box, 1))
-        if segment and box_overlap(bounds_of(segment.mask), box) > 0.5:
-            sighting = self._sighting(frame, segment)
-            if stands_out(frame.pair, sighting, frame.setting.support):
-                return sighting
-        return Rejection(self.spec.text, box, "it has no clear outline")
-
-
-def _is_tray(one: Candidate) -> bool:
-    return one.reason in (FLAT, TOO_WIDE) and one.proposal.area > _TRAY * CELLS**2
+        assert candidate.segment
+        return sighting_of(frame.pair, candidate.segment, self.segmenter, frame.setting.support, frame.dotted, False)

@@ -23,11 +23,12 @@ from ..tracking.stillness import Stillness, grid_over
 Finding = Sighting | PlainThing | Rejection
 Outlines = Callable[[], list[Array]]  # in the left image, of the parts that are modelled or being modelled
 
-_FIRST_WAIT, _LONGEST_WAIT = 0.2, 2.0  # seconds between looks that find nothing
+_FIRST_WAIT = 0.15  # seconds
 
 
 class Prompt:
     segmenter: Segmenter
+    longest_wait = 2.0  # seconds between looks that find nothing
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -42,7 +43,7 @@ class Prompt:
         """A look at this frame, which may be taken on another thread, if one is worth its cost."""
         if frame.stamp < self._due or not self._is_worth_a_look(frame, outlines, is_met):
             return None
-        self._due, self._wait = frame.stamp + self._wait, min(2 * self._wait, _LONGEST_WAIT)
+        self._due, self._wait = frame.stamp + self._wait, min(2 * self._wait, self.longest_wait)
         frame.pixels = frame.area
         taken = painted(frame.images[0].shape, outlines())
         return lambda: self._look(frame, taken)

@@ -5,15 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import DepthView, close_view
-from .masks import bounds_of, evenly, grown, rim_of, share_in, shrunk
-from .proposals import Proposal
+from .masks import bounds_of, evenly, grown, resized, rim_of, share_in, shifted, shrunk, slices_of, touches_border, values_at
+from .proposals import CELLS
+from .segmenters import Segment
+from .support import RELIEF
 
 LEAST_POINTS = 8
+_PRINT_SIZE, _PRINTED = 48, 0.3  # pixels across a thing as it is judged; of its face
 _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
 
 
@@ -21,10 +25,102 @@ _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivi
 class Candidate:
     """Points and planes are in the fixed frame."""
 
-    proposal: Proposal
     mask: Array
     pair: StereoPair
+    clarity: float  # how sure the network is of it
     reason: str = ""  # why it is no thing
+    segment: Segment | None = None  # once it has been looked at closely
+    is_held: bool = False  # in the air
+
+    @cached_property
+    def cells(self) -> Array:
+        """Its mask, as coarse as the network's answers for the whole picture."""
+        return cv2.resize(self.mask.view(np.uint8) * 255, (CELLS, CELLS), interpolation=cv2.INTER_AREA) > 100
+
+    @cached_property
+    def area(self) -> int:
+        """In cells."""
+        return int(np.count_nonzero(self.cells))
+
+    @property
+    def is_cut(self) -> bool:
+        """By the picture's border."""
+        return touches_border(self.cells)
+
+    @cached_property
+    def pixels_thick(self) -> float:
+        return 2 * float(cv2.distanceTransform(np.pad(self._own_crop, 1).view(np.uint8), cv2.DIST_L2, 3).max())
+
+    @property
+    def thickness(self) -> float:
+        return self.pixels_thick / self.pair.rig.cameras[0].focal * self.range
+
+    @cached_property
+    def is_printed(self) -> bool:
+        """Strong edges cover much of its face, as they do no arm's."""
+        window, shrink = slices_of(bounds_of(self.mask)), min(_PRINT_SIZE / self.pixels_thick, 1.0)
+        image = self.pair.images[0][window]
+        if self.pair.images[0].shape[2] == 1:  # it may bear a projector's dots
+            image = cv2.morphologyEx(image, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+        image = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        image = cv2.bilateralFilter(image, 5, 40, 2)
+        steps = np.atleast_3d(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))).max(2)
+        core = shrunk(np.pad(resized(self._own_crop, image.shape), 1), 3)[1:-1, 1:-1]
+        return share_in(core, steps > 20 + 0.15 * self.colour.max()) > _PRINTED
+
+    @property
+    def is_skin(self) -> bool:
+        """Of any complexion: red over green over blue, but not vividly so."""
+        blue, green, red = np.broadcast_to(self.colour, 3).tolist()
+        return 0.2 < self.saturation < 0.6 and 0.1 < (green - blue) / (red - blue + 1e-6) < 0.6 and red > green and not self.is_printed
+
+    @cached_property
+    def is_motley(self) -> bool:
+        """Of several colours, whatever the light."""
+        colours = evenly(self.pair.images[0][shrunk(self.mask, 2)], 300).astype(float)
+        tints = colours / (colours.max(1, keepdims=True) + 20) - self.colour / (self.colour.max() + 20)
+        return bool(np.count_nonzero(np.ptp(tints, axis=1) > 2 * GREY) > 0.15 * len(colours))
+
+    @cached_property
+    def blends_in(self) -> bool:
+        """Whether much that is near it has its very colour."""
+        near = grown(self.mask, 20 + round(1.5 * self.pixels_thick)) & ~grown(self.mask, 3)
+        differences = np.abs(evenly(self.pair.images[0][near], 400) - self.colour).max(1)
+        return bool(np.mean(differences < 8 + 0.1 * self.colour.max()) > 0.06)
+
+    def beside(self, direction: Array) -> Array:
+        """The strip of the picture that is next to it in a direction of the fixed frame."""
+        camera = self.pair.cameras[0]
+        here, there = camera.project(self.points.mean(0) + np.outer((0, 0.012 * self.range), direction))
+        return shifted(self.mask, 1.5 * (there - here)) & ~grown(self.mask, 2)
+
+    @property
+    def is_marked(self) -> bool:
+        return self.saturation > GREY or self.is_printed
+
+    @cached_property
+    def contrast(self) -> float:
+        """That most of its outline has, in grey levels."""
+        (rim, normals), image = rim_of(self.mask), self.pair.images[0]
+        inner, outer = (
+            sum(values_at(image, rim + side * step * normals).astype(float) for step in (2, 3, 4)) / 3
+            for side in (-1, 1)
+        )
+        return float(np.quantile(np.abs(inner - outer).max(1), 0.3))
+
+    @cached_property
+    def relief(self) -> tuple[float, float]:
+        """The shares of what is round it that lie behind it, and before it."""
+        view = self.view
+        if view is None or not self.measured.any():
+            return 0.0, 0.0
+        ring = view.disparity[grown(self.own, 8) & ~grown(self.own, 2) & np.isfinite(view.disparity)]
+        steps = np.append(ring - np.median(view.disparity[self.measured]), 0)
+        return float(np.mean(steps < -RELIEF)), float(np.mean(steps > RELIEF))
+
+    @cached_property
+    def _own_crop(self) -> Array:
+        return self.mask[slices_of(bounds_of(self.mask))].copy()
 
     @cached_property
     def view(self) -> DepthView | None:
@@ -111,7 +207,7 @@ class Candidate:
 
     def adjoins(self, other: Candidate, cells: int = 2) -> bool:
         """In the picture."""
-        return bool((grown(self.proposal.cells, cells) & other.proposal.cells).any())
+        return bool((grown(self.cells, cells) & other.cells).any())
 
     def touches(self, other: Candidate, leeway: float = 0.25) -> bool:
         """`leeway` is a share of its width, since only the near sides are measured."""

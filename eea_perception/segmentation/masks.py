@@ -64,6 +64,10 @@ def is_convex(mask: Array, least: float = 0.9) -> bool:
     return share_in(hull, mask) > least
 
 
+def touches_border(mask: Array) -> bool:
+    return bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
+
+
 def grown(mask: Array, by: int) -> Array:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * by + 1,) * 2, np.uint8)).view(bool)
 

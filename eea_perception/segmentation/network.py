@@ -33,6 +33,11 @@ class Cut(NamedTuple):
     pointer: Array  # what it takes the thing to be
 
     @property
+    def clarity(self) -> float:
+        """Its quality, less where the outline is vague."""
+        return self.quality * overlap(self.logits > 2, self.logits > -2)
+
+    @property
     def merit(self) -> float:
         """The network is surest of details, so size makes up for some doubt."""
         return self.quality + _FOR_SIZE * math.log(np.count_nonzero(self.logits > 0) + 1)

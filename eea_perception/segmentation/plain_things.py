@@ -45,4 +45,4 @@ def plain_among(
 def _is_whole(one: Candidate, things: Sequence[Candidate]) -> bool:
     """And not one face of a printed thing."""
     others = [other for other in things if not other.is_vivid and one.touches(other)]
-    return not any(is_convex(one.proposal.cells | other.proposal.cells) for other in others)
+    return not any(is_convex(one.cells | other.cells) for other in others)

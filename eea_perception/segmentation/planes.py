@@ -28,7 +28,7 @@ FINEST = 50.0  # small pixels: a depth camera's planes are not flatter than ON_P
 
 @dataclass(frozen=True, eq=False)
 class FlatSurface:
-    plane: Plane  # in the rig's frame, facing the camera
+    plane: Plane  # facing the camera
     extent: Array  # a convex mask of the view, which takes in what stands within it
     share: float  # of the view, that was measured on it
 
@@ -48,7 +48,7 @@ class _Tiles:
 
 
 def surfaces_in(depth: DepthView, up: Array | None) -> list[FlatSurface]:
-    """Those that are well measured. One that may as well be square to `up`, in the rig's frame, is."""
+    """Those that are well measured, in the rig's frame. One that may as well be square to `up` is."""
     if min(depth.disparity.shape) < 4 * TILE or not depth.trusted.any():
         return []
     coarser = max(float(np.median(depth.disparity[depth.trusted])) / FINEST, 1.0) if not depth.details else 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
+from ..scene.observation import Rectangle
 from .depth import overview_of
-from .masks import grown, is_convex, islands, overlap, share_in, shrunk, tidied
+from .masks import grown, is_convex, islands, overlap, share_in, shrunk, tidied, touches_border
 from .network import SIZE, Crop, Cut, Network
 
 CELLS = SIZE // 2  # across and down the picture, in the network's answers
@@ -20,7 +22,7 @@ _LEAST_SALIENCE = 7.0  # a difference of colour in Lab, of 255
 _BLUR = 1.4  # cells, so that a prompt falls within a thing and not on its edge
 _SMOOTH = 0.42  # of the cells of what has no print
 _VIVID = 14.0  # chroma, likewise
-_LEAST_SCORE, _LEAST_CELLS = 0.3, 5
+_LEAST_SCORE, _SURE, _LEAST_CELLS = 0.3, 0.8, 5
 _ON_GROUND = 0.8  # of the salience is kept under a mask of ground, which may have taken in a faint thing
 _CONVEX, _CONCAVE = 0.3, 0.1  # the merit by which pieces must beat such a whole
 
@@ -53,22 +55,17 @@ class Proposal:
         """The network takes things that look alike for one, however far apart they are."""
         return len(islands(self.cells, 0.12 * self.area, 2)) > 1 and not is_convex(self.cells, 0.7)
 
-    @cached_property
-    def is_cut(self) -> bool:
-        """By the picture's border."""
-        return bool(self.cells[[0, -1]].any() or self.cells[:, [0, -1]].any())
-
 
 def whole_picture(network: Network, image: Array) -> Crop:
     return Crop(network, image, (0, 0, image.shape[1], image.shape[0]), (4 * CELLS, 4 * CELLS))
 
 
 def proposals_in(
-    crop: Crop, pair: StereoPair, support: Plane | None, where: Array, largest: float
+    crop: Crop, pair: StereoPair, support: Plane | None, where: Array, boxes: Sequence[Rectangle], largest: float
 ) -> list[Proposal]:
     """Separate things with a cell in the mask `where`, largest first. `support` is in the fixed frame.
 
-    What covers more than the share `largest` of the picture is taken for ground.
+    `boxes` are round what depth shows to stand there. What covers more than the share `largest` of the picture is taken for ground.
     """
     small = cv2.resize(pair.images[0], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     colours = cv2.cvtColor(np.broadcast_to(np.atleast_3d(small), (CELLS, CELLS, 3)).copy(), cv2.COLOR_BGR2LAB)
@@ -80,8 +77,7 @@ def proposals_in(
         cuts = crop.at_point((np.array((x, y)) + 0.5) * crop.window[2:] / CELLS - 0.5)
         answers = [Proposal(cut) for cut in cuts]
         answers = [one for one in answers if one.score > _LEAST_SCORE and one.area >= _LEAST_CELLS]
-        things = [one for one in answers if one.area < largest * CELLS**2]
-        things = [one for one in things if not (one.is_scattered or _is_plain_and_more(one, colours))]
+        things = [one for one in answers if _may_be_thing(one, colours, largest)]
         found += things
         salience *= cv2.circle(np.ones_like(salience), (x, y), 7, (0.6,), -1)
         cv2.circle(salience, (x, y), 2, (0,), -1)
@@ -89,7 +85,19 @@ def proposals_in(
             salience[grown(max(things, key=lambda one: one.merit).cells, 1)] = 0
         if grounds := [one for one in answers if one.area >= largest * CELLS**2]:
             salience[max(grounds, key=lambda one: one.score).cells] *= _ON_GROUND
-    return _separate(found)
+    boxed = [one for one in (Proposal(crop.in_box(box)) for box in boxes) if one.area >= _LEAST_CELLS]
+    boxed = [one for one in boxed if _may_be_thing(one, colours, largest)]
+    # Only a compact one may take the place of its pieces: things that touch are one patch to depth.
+    kept = _separate(found + [one for one in boxed if is_convex(one.cells, 0.85)])
+    covered = np.any([np.zeros_like(where), *(one.cells for one in kept)], 0)
+    return kept + [one for one in boxed if share_in(one.cells, covered) < 0.3]
+
+
+def _may_be_thing(one: Proposal, colours: Array, largest: float) -> bool:
+    if one.area >= largest * CELLS**2:  # it may fill much of the picture, if all of it shows
+        is_clear = not touches_border(one.cells) and is_convex(one.cells, 0.8)
+        return is_clear and one.score > _SURE and largest > 0.1
+    return not (one.is_scattered or _is_plain_and_more(one, colours))
 
 
 def _salience(colours: Array, pair: StereoPair, support: Plane | None) -> Array:

@@ -21,6 +21,7 @@ from .masks import (
     grown,
     islands,
     middle_of,
+    overlap,
     share_in,
     slices_of,
     tidied,
@@ -33,6 +34,7 @@ FOLLOWING = 2.6  # a window in which a thing is followed, over the thing's size
 _LARGEST = 0.4  # of the image
 _SMALL = 36  # pixels across a thing
 _CLOSE, _LEAST_WINDOW = 1.45, 48  # the same for one in which it is cut out; pixels
+_AROUND, _SURE = 1.6, 0.8  # the same for one that is only roughly known; a clarity
 
 
 def window_round(box: Rectangle, scale: float = FOLLOWING) -> Rectangle:
@@ -80,11 +82,27 @@ class LearnedSegmenter:
 
     def in_box(self, pair: StereoPair, box: Rectangle) -> Segment | None:
         """The thing that fills a rectangle of the left image."""
-        mask, cut = self._cut(pair.images[0], box, closely=True)
+        return self._segment(pair, *self._cut(pair.images[0], box, closely=True))
+
+    def about(self, pair: StereoPair, rough: Array) -> Segment | None:
+        """The thing that a rough mask is of. That may lack a piece, or have taken in a shadow."""
+        box = bounds_of(rough)
+        crop = Crop(self.network, pair.images[0], window_round(box, _AROUND))
+        cuts = [crop.in_box(widened(box, 1))]
+        if cuts[0].clarity < _SURE:
+            depths = cv2.distanceTransform(np.pad(rough[slices_of(box)], 1).view(np.uint8), cv2.DIST_L2, 3)
+            middle = np.add(cv2.minMaxLoc(depths)[3], box[:2]) - 1
+            others = [crop.mask_of(cut) for cut in (cuts[0], *crop.at_point(middle))]
+            cuts += [crop.in_box(widened(bounds_of(mask), 1)) for mask in others if overlap(mask, rough) > 0.3]
+            cuts.append(crop.in_box(widened(box, max(box[2:]) // 8)))
+        answers = [(crop.mask_of(cut), cut) for cut in cuts if not _fills(cut) or cut is cuts[0]]
+        return self._segment(pair, *max(answers, key=lambda one: one[1].clarity * share_in(rough, one[0]) ** 0.7))
+
+    def _segment(self, pair: StereoPair, mask: Array, cut: Cut) -> Segment | None:
         if np.count_nonzero(mask) < LEAST_AREA:
             return None
         wider = Crop(self.network, pair.images[0], window_round(bounds_of(mask)))
-        return Segment(mask, cut.quality, Example(wider, mask, cut.pointer))
+        return Segment(mask, cut.clarity, Example(wider, mask, cut.pointer))
 
     def at_point(self, pair: StereoPair, pixel: Array) -> Segment | None:
         """The whole thing under a pixel. From afar, the network is least taken by its details."""

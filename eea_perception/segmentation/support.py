@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,12 +33,17 @@ class _Bearing:
     surrounded: int  # things that it lies all round
 
 
+def relief_at(disparity: Array) -> Array:
+    """A depth camera resolves steps that are smaller than a table is warped."""
+    return np.maximum(RELIEF, 0.012 * disparity)
+
+
 def find_support(pair: StereoPair, up: Array | None) -> Plane | None:
     """In the fixed frame; None unless one is well measured."""
-    return next(iter(find_surfaces(pair, up)), None)
+    return next((surface.plane for surface in find_surfaces(pair, up)), None)
 
 
-def find_surfaces(pair: StereoPair, up: Array | None) -> list[Plane]:
+def find_surfaces(pair: StereoPair, up: Array | None) -> list[FlatSurface]:
     """The support, and then the surfaces that are parallel to it, in the fixed frame.
 
     `up` is only what is expected: things that plainly stand on a surface overrule it.
@@ -48,8 +53,9 @@ def find_surfaces(pair: StereoPair, up: Array | None) -> list[Plane]:
     view, seen_up = overview_of(pair), None if up is None else unit(up) @ pair.pose[:3, :3]
     surfaces = [one for one in surfaces_in(view, seen_up) if -one.plane.offset < _FARTHEST]
     merits = {one.surface: _merit_of(one, seen_up) for one in _bearings(view, surfaces)}
-    ranked = [one.plane for one in sorted(surfaces, key=lambda one: -merits[one]) if merits[one] > 0]
-    return [plane.moved(pair.pose) for plane in ranked if plane.normal @ ranked[0].normal > NEAR_UP]
+    ranked = [one for one in sorted(surfaces, key=lambda one: -merits[one]) if merits[one] > 0]
+    level = [one for one in ranked if one.plane.normal @ ranked[0].plane.normal > NEAR_UP]
+    return [replace(one, plane=one.plane.moved(pair.pose)) for one in level]
 
 
 def _merit_of(bearing: _Bearing, up: Array | None) -> float:
@@ -70,7 +76,7 @@ def _bearings(view: DepthView, surfaces: Sequence[FlatSurface]) -> list[_Bearing
         return []
     heights = np.array([one.plane.height_of(view.points) for one in surfaces])
     rises = heights * view.disparity / [[[-one.plane.offset]] for one in surfaces]
-    relief = np.maximum(RELIEF, 0.012 * view.disparity)
+    relief = relief_at(view.disparity)
     is_on = (np.abs(rises) < relief) & [one.extent for one in surfaces]
     is_above = (rises > relief) & view.trusted
     for n, one in enumerate(surfaces):

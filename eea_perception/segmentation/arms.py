@@ -1,0 +1,89 @@
+"""Which candidates are pieces of an arm or a hand, and which are things that one touches or holds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ..scene.geometry import Plane
+from .candidate import LEAST_POINTS, Candidate
+from .masks import bounds_of, grown, middle_of, share_in
+from .reasons import ATTACHED, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
+
+_FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
+_TWINS = 3.0  # the ratio of areas within which two fingers show
+
+
+def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes_held: bool) -> None:
+    """An arm is a chain of pieces from the border, or from the robot's own mask."""
+    arm = [one for one in candidates if one.reason == REACHES_IN]
+    if support:
+        arm = [one for one in arm if len(one.points) >= LEAST_POINTS and one.height_above(support) > 0]
+        arm = [one for one in arm if one.width < 2 * WIDEST]
+    arm += [one for one in candidates if one.reason == ROBOT]
+    arm += [one for one in candidates if one.reason == IN_THE_AIR and not one.is_marked]
+    free = [one for one in candidates if one.reason in ("", IN_THE_AIR, UNMEASURED) and one not in arm]
+    touched: list[Candidate] = []
+    for piece in arm:
+        for one in [one for one in free if _is_joined(one, piece, support)]:
+            if not _may_be_grasped(one, piece, support):
+                free.remove(one)
+                arm.append(one)
+            elif one not in touched:
+                touched.append(one)
+    touched = [one for one in touched if one in free]
+    for one in arm:
+        one.reason = one.reason or ATTACHED
+    for one in touched:
+        is_finger = any(_are_twins(one, other) for other in touched if other is not one)
+        is_placed = not one.reason or (one.reason == IN_THE_AIR and takes_held and _is_at_tip(one, arm))
+        one.is_held = is_placed and not is_finger and bool(one.reason)
+        one.reason = "" if is_placed and not is_finger else ATTACHED
+
+
+def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
+    if not support or UNMEASURED in (one.reason, piece.reason) or len(piece.points) < LEAST_POINTS:
+        return one.is_like(piece) and one.adjoins(piece)
+    if one.touches(piece):
+        return True
+    if one.gap_above(support) > 0 and one.is_like(piece) and one.adjoins(piece):
+        return True
+    # Its base stands behind the rest, and runs up into it.
+    is_like = one.is_like(piece) and not (one.is_printed or one.is_motley or piece.reason == ROBOT)
+    is_behind = one.range > piece.range - piece.width / 2
+    runs_up = one.width > _BASE or share_in(one.beside(support.normal), grown(piece.mask, 6)) > 0.3
+    return is_like and is_behind and runs_up and one.adjoins(piece, 6)
+
+
+def _may_be_grasped(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
+    """A thin, plain and dull piece cannot be told from a finger, unless the robot's own mask leaves it out."""
+    if len(one.points) < LEAST_POINTS or (one.is_skin and one.thickness > _HAND):
+        return False
+    is_unlike = one.is_motley or not one.is_like(piece)
+    is_bulky = one.thickness > _FINGER or one.width > 4 * _FINGER
+    stands = support is not None and one.gap_above(support) < 0
+    return one.is_printed or piece.reason == ROBOT or (is_unlike and (one.is_vivid or (is_bulky and stands)))
+
+
+def _are_twins(one: Candidate, other: Candidate) -> bool:
+    """As two fingers are. The two ends of a thing that fingers cover are wider than those."""
+    return (
+        not one.is_printed
+        and one.is_like(other)
+        and 1 / _TWINS < one.area / other.area < _TWINS
+        and one.adjoins(other, round(6 * math.sqrt(one.area)))
+        and max(one.thickness, other.thickness) < _FINGER
+    )
+
+
+def _is_at_tip(one: Candidate, arm: Sequence[Candidate]) -> bool:
+    """No piece beside it lies much further along the arm, as the next link does from a coloured one."""
+    roots = [piece for piece in arm if piece.is_cut]
+    if not roots:
+        return True
+
+    def reach(piece: Candidate) -> float:
+        return min(math.dist(*(middle_of(bounds_of(each.mask)) for each in (piece, root))) for root in roots)
+
+    beside = [piece for piece in arm if one.adjoins(piece) and piece.area > one.area / 2]
+    return all(reach(piece) < reach(one) + 0.3 * max(bounds_of(one.mask)[2:]) for piece in beside)

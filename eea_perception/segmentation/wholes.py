@@ -1,0 +1,79 @@
+"""A closer look at each candidate, which mends its outline, and shows which pieces are one thing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain, combinations, product
+
+import numpy as np
+
+from ..scene.geometry import Array
+from .candidate import GREY, Candidate
+from .masks import bounds_of, box_overlap, grown, is_convex, overlap, share_in
+from .network import Crop
+from .proposals import Proposal
+from .segmenters import LearnedSegmenter
+
+_MOST_JOINS = 6  # closer looks at pieces together
+_AS_CLEAR = 0.06
+
+
+def looked_at(one: Candidate, segmenter: LearnedSegmenter, mask: Array | None = None) -> Candidate | None:
+    """At its own mask, or at another."""
+    segment = segmenter.about(one.pair, one.mask if mask is None else mask)
+    return segment and Candidate(segment.mask, one.pair, segment.quality, segment=segment, is_held=one.is_held)
+
+
+def wholes_of(
+    things: list[Candidate], scraps: Sequence[Candidate], patches: Sequence[Array], crop: Crop, segmenter: LearnedSegmenter
+) -> list[Candidate]:
+    """A print or a shadow cuts a thing into pieces, some of which have been turned down as `scraps`.
+
+    `patches` are what depth shows to stand together.
+    """
+    seen: list[Candidate] = []
+    for one in sorted(things, key=lambda one: -one.area):
+        if all(share_in(one.mask, other.mask) < 0.6 for other in seen):
+            closer = looked_at(one, segmenter)
+            seen.append(closer if closer and share_in(one.mask, closer.mask) > 0.5 else one)
+    for patch in patches:
+        pieces = [one for one in seen if share_in(one.mask, grown(patch, 3)) > 0.7]
+        if 0 < len(pieces) < 4 and all(box_overlap(bounds_of(patch), bounds_of(one.mask)) < 0.55 for one in pieces):
+            whole = looked_at(pieces[0], segmenter, np.any([patch, *(one.mask for one in pieces)], 0))
+            if whole and _is_whole_of(whole, pieces):
+                seen = [whole, *(one for one in seen if share_in(one.mask, whole.mask) < 0.6)]
+    tried: set[tuple[Candidate, Candidate]] = set()
+    for _ in range(_MOST_JOINS):
+        pairs = chain(combinations(seen, 2), product(seen, scraps))
+        for pair in (pair for pair in pairs if pair not in tried):
+            tried.add(pair)
+            if _may_be_one(*pair, crop):
+                break
+        else:
+            break
+        whole = looked_at(pair[0], segmenter, pair[0].mask | pair[1].mask)
+        if whole and _is_whole_of(whole, pair):
+            seen = [whole, *(one for one in seen if share_in(one.mask, whole.mask) < 0.6)]
+    return seen
+
+
+def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
+    """By the picture as a whole, which has been encoded already."""
+    if second.reason and (second.area > 2 * first.area or share_in(second.mask, first.mask) > 0.6):
+        return False
+    if not first.touches(second):
+        return False
+    both = first.cells | second.cells
+    whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask))).cells
+    return share_in(second.cells, whole) > 0.6 and share_in(first.cells, whole) > 0.6 and overlap(whole, both) > 0.6
+
+
+def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
+    first, second = pieces[0], pieces[-1]
+    import os
+    if os.environ.get('D'): print('join',bounds_of(first.mask),bounds_of(second.mask),second.reason,[round(x.clarity,2) for x in (whole,*pieces)],[round(share_in(one.mask, whole.mask),2) for one in pieces],is_convex(whole.mask),first.is_like(second))
+    if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
+        return False
+    is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)
+    least = np.mean([one.clarity for one in pieces if one.segment] or 0)
+    return bool(whole.clarity > least + (-_AS_CLEAR if is_likely else _AS_CLEAR / 2))
