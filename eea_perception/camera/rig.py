@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -102,7 +101,6 @@ class StereoPair:
     # A depth camera's image (height, width), pixel for pixel with the raw left one, along its optical axis:
     # uint16 in millimetres or float32 in metres. Zero and NaN mean no reading.
     depth: Array | None = None
-    ignored: Callable[[int], Array] | None = None
 
     @property
     def metric(self) -> bool:

@@ -133,7 +133,7 @@ class ShapeBuilder:
         draft = _centred(draft)
         shift = inverse(pose_then) @ draft.model.poses[view]
         motion.pose, motion.anchor = motion.pose @ shift, inverse(shift) @ motion.anchor
-        motion.calm = motion.stillness = None
+        motion.calm = motion.stillness = motion.footing = None
         shape.build, shape.hints, shape.views = (
             self._build(frame, draft, ids, view),
             draft.hints,

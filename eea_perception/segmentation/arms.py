@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from ..scene.geometry import Plane
 from .candidate import LEAST_POINTS, Candidate
 from .masks import bounds_of, grown, middle_of, share_in
-from .reasons import ATTACHED, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
+from .reasons import ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
 _TWINS = 3.0  # the ratio of areas within which two fingers show
@@ -39,6 +41,16 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
         is_placed = not one.reason or (one.reason == IN_THE_AIR and takes_held and _is_at_tip(one, arm))
         one.is_held = is_placed and not is_finger and bool(one.reason)
         one.reason = "" if is_placed and not is_finger else ATTACHED
+    for one in free:
+        one.reason = one.reason or (HIDDEN if _is_mostly_behind(one, arm) else "")
+
+
+def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
+    """It is modelled once it shows."""
+    pieces = [piece for piece in arm if min(len(piece.points), len(one.points)) >= LEAST_POINTS]
+    before = [piece.cells for piece in pieces if piece.range < one.range - _BASE / 2]
+    ring = grown(one.cells, 2) & ~grown(one.cells, 1)
+    return bool(before) and one.area < 0.01 * one.cells.size and share_in(ring, np.any(before, 0)) > 0.35
 
 
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:

@@ -26,7 +26,7 @@ def plain_among(
     spec: str, things: Sequence[Candidate], taken: Array
 ) -> Iterator[tuple[ColourTable, list[Candidate]]]:
     """Each such colour with its things. `taken` masks what is modelled already."""
-    left = [one for one in things if one.is_vivid]
+    left = [one for one in things if one.is_vivid and _needs_its_colour(one)]
     while left:
         first = left.pop(0)
         table = tint_of(*first.colour[::-1].astype(int).tolist()).table()
@@ -40,6 +40,11 @@ def plain_among(
             theirs = sum(np.count_nonzero(patch) for patch in patches if share_in(patch, proposed) > 0.35)
             if theirs > _OWN * sum(map(np.count_nonzero, patches)):
                 yield ColourTable(spec, [table] * 2), alike
+
+
+def _needs_its_colour(one: Candidate) -> bool:
+    """Where depth shows its face, that tells more of its shape, unless it has parts that may move apart."""
+    return not one.has_depth_within or (one.pair.depth is not None and not is_convex(one.cells, 0.8))
 
 
 def _is_whole(one: Candidate, things: Sequence[Candidate]) -> bool:

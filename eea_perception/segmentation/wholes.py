@@ -71,7 +71,7 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
 def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
     import os
-    if os.environ.get('D'): print('join',bounds_of(first.mask),bounds_of(second.mask),second.reason,[round(x.clarity,2) for x in (whole,*pieces)],[round(share_in(one.mask, whole.mask),2) for one in pieces],is_convex(whole.mask),first.is_like(second))
+    if os.environ.get('J'): print('join',bounds_of(first.mask),bounds_of(second.mask),second.reason,[round(x.clarity,2) for x in (whole,*pieces)],[round(share_in(one.mask, whole.mask),2) for one in pieces],is_convex(whole.mask),first.is_like(second))
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
         return False
     is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)

@@ -15,6 +15,7 @@ from ..scene.geometry import Array, make_pose
 from ..scene.observation import Rectangle
 from ..segmentation.masks import bounds_round, clipped
 from .cue import ROOM, Search, empty_evidence, readings_of
+from .footing import Footing
 from .frame import Frame
 from .pose_step import Fix, fix_from, simplest_fix
 from .presence import miss, note_surroundings
@@ -24,6 +25,7 @@ from .track import FOR_RANGE, STILL, Track
 _CLEARLY = 0.15  # of a fix's merit
 _DEEPEST = 2.5  # pixels' worth along the line of sight in one look, since landmarks show little of that
 _UNSETTLED = 0.1  # of the outline, that has ceased to fit
+_ALL_KEPT = 0.85  # of a resting thing's edges: noise takes the rest
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
 _KEPT, _RESUMED = 0.22, 0.55
 
@@ -35,7 +37,8 @@ class Follower:
         self.track, self.frame, self.neighbours = track, frame, neighbours
         self.last = product(frame.rig_from_fixed, track.motion.pose)
         self.expected, self.before = self.last, (track.motion.pose, track.presence.seen_at)
-        self.cues, self.is_still = track.appearance.cues, False
+        self.cues = track.appearance.cues
+        self.is_still, self.is_stirred = False, True  # the thing; its pixels
         self._read, self._farthest = 0, 0.0
         self.pixel = math.hypot(*self.last[:3, 3].tolist()) / frame.cameras[0].focal  # metres
         self.radius = track.shape.hints.radius / self.pixel
@@ -45,7 +48,7 @@ class Follower:
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
         track, frame = self.track, self.frame
-        if track.motion.stillness and track.motion.stillness.change(frame) < 1:
+        if self._has_stayed():
             track.motion.velocity, track.presence.seen_at, self.is_still = STILL, frame.stamp, True
             return track.motion.fix
         step = np.array([speed * frame.interval for speed in track.motion.velocity])
@@ -70,6 +73,23 @@ class Follower:
             return None
         self.accept(fix, expected)
         return fix
+
+    def _has_stayed(self) -> bool:
+        track, frame, motion = self.track, self.frame, self.track.motion
+        if motion.stillness and motion.stillness.change(frame) < 1:
+            self.is_stirred = False
+            return True
+        footing = motion.footing
+        if not (footing and (kept := footing.share_kept(frame))):
+            return False
+        if motion.stillness and motion.fix is footing.fix:
+            motion.stillness.renew(frame)
+        else:  # it was covered, and has been here all along
+            motion.pose = footing.pose
+            self.accept(footing.fix)
+            motion.footing = footing
+        motion.kept = min(kept / _ALL_KEPT, 1.0)
+        return True
 
     def look_again(self, reach: float) -> None:
         """In a frame in which its shape has changed."""
@@ -145,6 +165,7 @@ class Follower:
         else:
             track.motion.surprise = math.dist(fix.pose[:2, 3].tolist(), expected[:2, 3].tolist()) / self.pixel
             self._note_speed(pose, fix)
+        step = math.dist(pose[:3, 3], track.motion.pose[:3, 3]) / self.pixel
         track.motion.pose, track.motion.fix, track.presence.state = pose, fix, "seen"
         if track.appearance.table or track.share_seen(fix) > FOR_RANGE or not track.presence.announced:
             track.motion.ranged_at = pose[:3, 3]
@@ -165,6 +186,9 @@ class Follower:
             )
         else:
             watched = [fix.queried(eye) for eye in range(len(frame.cameras))]
+            track.motion.kept = 1.0
+            if track.share_seen(fix) > FOR_RANGE or not track.motion.footing:
+                track.motion.footing = Footing(frame, fix, pose) if step < 1 else None
             watched[0] = np.vstack([watched[0], grid_over(presence.bbox)])
             track.motion.stillness = Stillness(frame, watched)
         if presence.surroundings is None or (

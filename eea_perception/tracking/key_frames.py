@@ -99,12 +99,15 @@ class KeyFrames:
         assert landmarks
         if self._request:
             return False
+        if follower.is_stirred:
+            self._stirred = frame.stamp
         if follower.is_still:
-            is_unsure = landmarks.share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
+            share = landmarks.share * self.track.motion.kept
+            is_unsure = share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
             return is_unsure or (self.track.shape.misfits == 1 and not self._failures)
-        self._stirred = frame.stamp
         if self._failures:
-            wait = min(frame.interval * 1.5**self._failures / 2, _LONGEST_WAIT)
+            growth = 3.0 if self.track.motion.footing else 1.5  # covered where it rested
+            wait = min(frame.interval * growth ** min(self._failures, 12) / 2, _LONGEST_WAIT)
             if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
                 return False
         if fix is None or fix.visible < _DUE * self._support:

@@ -29,6 +29,9 @@ class Stillness:
             size = np.array((camera.width, camera.height))
             x, y = np.vstack([_GRID * size, watched + 0.5]).clip(0, size - 1).astype(int).T
             self._places.append(y * camera.width + x)
+        self.renew(frame)
+
+    def renew(self, frame: Frame) -> None:
         self._then = self._read(frame)
 
     def change(self, frame: Frame) -> float:

@@ -21,6 +21,7 @@ from ..scene.observation import Group, Presence, Rectangle, TrackedPart
 from ..scene.parts import Colour, Part
 from .appearance import Appearance
 from .cue import AGREE, EXPECTED
+from .footing import Footing
 from .pose_step import Fix
 from .stillness import Stillness
 
@@ -104,6 +105,8 @@ class PoseState:
     fix: Fix | None = None  # the last good one
     calm: tuple[Array, float] | None = None  # the last pose that fitted well, and the share that did
     stillness: Stillness | None = None  # of its pixels since that fix
+    footing: Footing | None = None  # of its edges, since it came to rest
+    kept: float = 1.0  # the share of those that still show
 
 
 @dataclass(eq=False)
@@ -219,7 +222,7 @@ class Track:
             product(self.motion.pose, self.motion.anchor),
             covariance,
             self.presence.state,
-            self.share_seen(fix) * seen,
+            self.share_seen(fix) * self.motion.kept * seen,
             build.fit,
             self.shape.revision,
             self.split_from,
