@@ -1,6 +1,6 @@
 """A recording through the three nodes: ros2 launch eea_perception replay.launch.py bag:=PATH"""
 
-from eea_perception.ros.launching import describe, parameters, replay
+from eea_perception.ros.launching import ROBOT, describe, parameters, replay
 
 ARGUMENTS = {
     "bag": (None, "A bag, or any other input that `eea track` takes"),
@@ -9,6 +9,7 @@ ARGUMENTS = {
     "depth": ("", "Topic or folder of depth images, or none. Empty: a single camera's own, if it has any"),
     "rate": ("", "Speed, as a multiple of the recording's own"),
     "loop": ("", "Start again at the end"),
+    **ROBOT,
 }
 
 

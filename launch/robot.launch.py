@@ -1,7 +1,7 @@
 """On a robot: ros2 launch eea_perception robot.launch.py left:=TOPIC right:=TOPIC"""
 
 from eea_perception.ros.environment import THREE_NODES
-from eea_perception.ros.launching import describe, is_set, node, parameters
+from eea_perception.ros.launching import ROBOT, describe, is_set, node, parameters
 
 ARGUMENTS = {
     "left": ("", "Topic of the left images. Empty: as in params, else /stereo/left/image_raw"),
@@ -9,12 +9,13 @@ ARGUMENTS = {
     "depth": ("", "Topic of depth images, or none. Empty: a single camera's own, if it publishes any"),
     "left_info": ("", "Topic of the left camera_info. Empty: the one beside the images"),
     "right_info": ("", "Topic of the right camera_info, likewise"),
+    **ROBOT,
     "separate": ("false", "Give each node a process of its own, at the cost of copying the images"),
 }
 
 
 def nodes(context):
-    values = parameters(context, "left", "right", "depth", "left_info", "right_info")
+    values = parameters(context, "left", "right", "depth", "left_info", "right_info", *ROBOT)
     executables = THREE_NODES if is_set(context, "separate") else ["pipeline"]
     return [node(executable, values, respawn=True) for executable in executables]
 

@@ -11,8 +11,10 @@ import pytest
 
 pytest.importorskip("launch_ros", reason="launch_ros is not among the wheels of ROS on PyPI")
 
+import camera_messages
 from ament_index_python import get_packages_with_prefixes
 from live_tools import Driver, session
+from robots import URDF, arm_bag
 
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
@@ -77,6 +79,17 @@ def test_replay_of_one_camera_ends_by_itself(tmp_path):
     with launched(tmp_path, "replay.launch.py", f"bag:={bag}", "right:=none", "target:=red") as launch:
         launch.wait(180)
     assert is_clean(launch, 4) and "appear: object 1" in launch.log.read_text()
+
+
+def test_replay_takes_the_robot_to_the_modeler(tmp_path):
+    urdf = URDF.replace("link_7.obj", "gone.obj").replace("link_7.stl", "gone.stl")
+    bag = camera_messages.write_bag(tmp_path / "bag", arm_bag(joints=True, urdf=urdf, masks=["/hands"]))
+    arguments = (f"bag:={bag}", "target:=red", "ignore_mask:=/hands", "robot_margin:=0.02")
+    with launched(tmp_path, "replay.launch.py", *arguments) as launch:
+        launch.wait(180)
+    log = launch.log.read_text()
+    assert is_clean(launch, 4) and "unanswered" not in log
+    assert [line for line in log.splitlines() if line.startswith("[modeler") and "gone.obj" in line]
 
 
 def test_demo(tmp_path):

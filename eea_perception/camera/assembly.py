@@ -17,6 +17,7 @@ from ..scene.geometry import Array, make_pose
 from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
 from .depth import DepthCamera, DepthView
 from .encodings import decode_depth
+from .masks import halves, masks_for
 from .rig import Rig, StereoPair
 from .topics import says_rectified
 from .transforms import TransformHistory, frame_name
@@ -39,7 +40,13 @@ class Viewpoint:
     frame_id: str
     pose: Array | None  # the fixed frame from the physical left camera; None without TF
     anchor: Anchor
-    depth: DepthView | None = None  # None also for depth that is aligned already
+    depth: DepthView | None  # None also for depth that is aligned already
+    camera_frame: str  # of the physical left camera
+
+    @property
+    def rectifying(self) -> Array:
+        """The rig from the physical left camera."""
+        return make_pose(rotation=(self.calibrations[0] or Calibration()).rotation)
 
 
 class Assembler:
@@ -104,11 +111,12 @@ class Assembler:
         view = self._depth_view(stamp, frame, depth_frame) if depth else None
         fixed = frame_name(self._parameters.fixed_frame) or self.transforms.root_of(frame)
         if fixed == frame or not self._placed:
-            return Viewpoint(stamp, tuple(self._calibrations), frame, None, "camera", view)
+            return Viewpoint(stamp, tuple(self._calibrations), frame, None, "camera", view, frame)
         pose = self.transforms.pose(fixed, frame, stamp)
         if (fixed, frame) not in self._anchors:
             self._anchors[fixed, frame] = self._anchor(fixed, frame, pose)
-        return Viewpoint(stamp, tuple(self._calibrations), fixed, pose, self._anchors[fixed, frame], view)
+        anchor = self._anchors[fixed, frame]
+        return Viewpoint(stamp, tuple(self._calibrations), fixed, pose, anchor, view, frame)
 
     def pair(
         self,
@@ -119,17 +127,14 @@ class Assembler:
     ) -> StereoPair:
         """The second half of `assemble`."""
         if len(images) == 1 and self._holds_both_views(images[0], viewpoint.calibrations):
-            masks = _halves(masks[0]) if len(masks) == 1 and _same_shape(masks[0], images[0]) else masks
-            images = _halves(images[0])
+            images = halves(images[0])
         sizes = tuple((image.shape[1], image.shape[0]) for image in images)
         calibrations = viewpoint.calibrations[: len(images)]
         made_from = calibrations, sizes, depth is None  # depth gives a scale, so tracking must start afresh
         if self._rig is None or self._rig[0] != made_from:
             self._rig = made_from, self._new_rig(calibrations, sizes)
-        pose = make_pose()
-        if viewpoint.pose is not None:
-            pose = viewpoint.pose @ make_pose(rotation=(calibrations[0] or Calibration()).rotation.T)
-        masks = tuple(_fitted(mask, image) for mask, image in zip(masks, images, strict=False))
+        pose = make_pose() if viewpoint.pose is None else viewpoint.pose @ viewpoint.rectifying.T
+        masks = masks_for(masks, images)
         rig, anchor = self._rig[1], viewpoint.anchor
         depth = None if depth is None else self._depth.laid_over(rig.cameras[0], depth, viewpoint.depth)
         return StereoPair(
@@ -192,30 +197,8 @@ class Assembler:
         return rig_of([eye for eye in calibrations if eye], sizes, self.rectified, self._parameters.baseline)
 
 
-def _halves(image: Array) -> tuple[Array, Array]:
-    width = image.shape[1] // 2
-    return image[:, :width].copy(), image[:, -width:].copy()
-
-
 def _alike(images: Sequence[Array]) -> tuple[Array, ...]:
     """Both grey if one is, since a thing must look the same in the two."""
     if images[0].shape[2] == images[-1].shape[2]:
         return tuple(images)
     return tuple(i if i.shape[2] == 1 else cv2.cvtColor(i, cv2.COLOR_BGR2GRAY)[..., None] for i in images)
-
-
-def _same_shape(mask: Array, image: Array) -> bool:
-    return math.isclose(mask.shape[1] / mask.shape[0], image.shape[1] / image.shape[0], rel_tol=0.02)
-
-
-def _fitted(mask: Array, image: Array) -> Array:
-    """A mask at its image's size: segmenters often work at a smaller one."""
-    height, width = image.shape[:2]
-    if mask.shape == (height, width):
-        return mask
-    if not _same_shape(mask, image):
-        raise InputError(
-            f"a mask of {mask.shape[1]}x{mask.shape[0]} does not fit an image of {width}x{height}: segment "
-            "the images as they are given here, with no cropping or padding"
-        )
-    return cv2.threshold(cv2.resize(mask, (width, height)), 127, 255, cv2.THRESH_BINARY)[1]

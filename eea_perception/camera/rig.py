@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -101,6 +102,10 @@ class StereoPair:
     # A depth camera's image (height, width), pixel for pixel with the raw left one, along its optical axis:
     # uint16 in millimetres or float32 in metres. Zero and NaN mean no reading.
     depth: Array | None = None
+    # For an eye (0 or 1), float32 (height, width), pixel for pixel with its raw image: the robot's depth
+    # along the optical axis, widened by its margin; infinite where there is none; 0 under `ignore_mask`.
+    # The first call for an eye does the work, in any thread. Do not write to the result, which is kept.
+    ignored: Callable[[int], Array] | None = None
 
     @property
     def metric(self) -> bool:

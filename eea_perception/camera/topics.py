@@ -106,4 +106,9 @@ def mask_sources(targets: Sequence[str]) -> tuple[str, ...]:
     }
     if len(named) > 1:
         raise InputError("only one mask: target can be used; for two cameras write mask:LEFT,RIGHT")
-    return tuple(source.strip() for text in named for source in text.split(",", 1) if source.strip())
+    return sides_of("".join(named))
+
+
+def sides_of(sources: str) -> tuple[str, ...]:
+    """Of LEFT or LEFT,RIGHT."""
+    return tuple(source.strip() for source in sources.split(",", 1) if source.strip())

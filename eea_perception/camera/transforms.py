@@ -69,6 +69,26 @@ class TransformHistory:
             child: link if link.static else _Link(link.parent, False) for child, link in self._links.items()
         }
 
+    @property
+    def frames(self) -> frozenset[str]:
+        return frozenset((*self._links, *(link.parent for link in self._links.values())))
+
+    def newest(self, frame: str, default: float | None = None) -> float | None:
+        """The last stamp at which the frame was placed in its parent; 0 if for all time; None if not yet."""
+        if (link := self._links.get(frame)) is None:
+            return default
+        return None if not link.samples else 0.0 if link.static else link.samples[-1][0]
+
+    def held_at(self, stamp: float) -> TransformHistory:
+        """A cheap copy for this stamp alone. A transform that does not span it keeps its last value."""
+        held = TransformHistory()
+        for child, link in self._links.items():
+            at = bisect_left(link.samples, (stamp + _SAME_TIME,))
+            if near := link.samples[max(at - 1, 0) : at + 1]:
+                spans = len(near) == 2 and near[1][0] - near[0][0] <= _LONGEST_GAP
+                held._links[child] = _Link(link.parent, not spans, near)
+        return held
+
     def chain(self, frame: str) -> list[str]:
         """The frame and its ancestors, root last."""
         frames = [frame]

@@ -19,6 +19,7 @@ TRANSFORMS = "tf2_msgs/msg/TFMessage"
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
 INFO = "sensor_msgs/msg/CameraInfo"
+JOINTS = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
 BOOL = "std_msgs/msg/Bool"
 

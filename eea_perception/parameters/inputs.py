@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-NO_CAMERA = "none"  # as `right`: use the left camera alone; as `depth`: use none
+NO_CAMERA = "none"  # as `right`: use the left camera alone; as `depth` or `robot_description`: use none
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,30 @@ class InputParameters:
     ] = ""
     camera_frame: Annotated[
         str, Meta(description="TF name of the left optical frame. Empty: the frame_id of the left images.")
+    ] = ""
+    robot_description: Annotated[
+        str,
+        Meta(
+            description="Topic or file of the robot's URDF, so that it is never taken for an object. `none`: "
+            "use none. Empty: `/robot_description`, in any namespace, if there is one."
+        ),
+    ] = ""
+    joint_states: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="Topics of the robot's joint states, for links that TF lacks. Empty: those called "
+            "`joint_states`."
+        ),
+    ] = ()
+    robot_margin: Annotated[
+        float,
+        Meta(ge=0, le=0.5, description="Metres by which the robot is widened, for errors of calibration."),
+    ] = 0.01
+    ignore_mask: Annotated[
+        str,
+        Meta(
+            description="Topic or folder of masks of pixels that are never an object's: LEFT or LEFT,RIGHT."
+        ),
     ] = ""
     max_skew: Annotated[
         float,

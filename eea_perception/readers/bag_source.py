@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -17,15 +17,16 @@ from ..camera.calibration import calibration_of
 from ..camera.calibration_files import read_calibration
 from ..camera.encodings import ImageDecoder, decode_depth, decode_mask
 from ..camera.pairing import Pairer, stamp_of
-from ..camera.topics import is_folder, mask_sources
+from ..camera.topics import is_folder, mask_sources, sides_of
 from ..camera.transforms import LateTransformError, frame_name
 from ..errors import InputError
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 from .bag import TF_MESSAGE, Bag, Entry
+from .bag_robot import BagRobot
 from .bag_topics import camera_topics, mask_topics
 from .image_files import depth_folder, mask_folders
-from .source import Shot, warn_of_unused_depth
+from .source import Picture, Shot, warn_of_unused_depth
 
 _SURVEYED_SECONDS = 5.0  # of TF, to find the root before the first frame
 _SURVEYED_MESSAGES = 200  # of camera_info and of static TF, which some drivers repeat with every frame
@@ -38,10 +39,27 @@ class _Image(NamedTuple):
     message: Any
 
 
+class _Masks:
+    """A left and maybe a right, from folders or from topics."""
+
+    def __init__(self, bag: Bag, sources: Sequence[str], frames: int) -> None:
+        in_folder = bool(sources) and is_folder(sources[0])
+        self._folders = mask_folders(sources if in_folder else (), frames)
+        self.topics = mask_topics(bag, () if in_folder else sources)
+
+    def of(self, number: int, paired: dict[str, _Image]) -> tuple[Picture, ...]:
+        stored = (folder.of(number) for folder in self._folders)
+        return (*stored, *(partial(decode_mask, paired[topic].message) for topic in self.topics))
+
+
 class BagSource:
     def __init__(self, path: Path, parameters: Parameters, stack: ExitStack) -> None:
         self._bag = Bag(path, stack)
         self._open(parameters)
+        self._check_depth(parameters)
+        self.robot_state = BagRobot(self._bag, parameters, self.assembler.transforms, self._streams[0])
+
+    def _check_depth(self, parameters: Parameters) -> None:
         if not (depth := self._topics.depth):
             return
         try:
@@ -66,13 +84,12 @@ class BagSource:
         depth = parameters.depth if self._depth_folder else topics.depth
         self.description = " and ".join(topics.images) + f" with {depth}" * bool(depth)
 
-        masks = mask_sources(parameters.target)
-        in_folder = bool(masks) and is_folder(masks[0])
-        self._mask_folders = mask_folders(masks if in_folder else (), self.length)
+        self._masks = _Masks(bag, mask_sources(parameters.target), self.length)
+        self._ignore_masks = _Masks(bag, sides_of(parameters.ignore_mask), self.length)
         self._streams = (
             *topics.images,
             *filter(None, [topics.depth]),
-            *mask_topics(bag, () if in_folder else masks),
+            *dict.fromkeys(self._masks.topics + self._ignore_masks.topics),
         )
         # A robot in a namespace has its TF there.
         self._tf = {
@@ -92,9 +109,12 @@ class BagSource:
     def shots(self) -> Iterator[Shot | InputError]:
         pairer: Pairer[_Image] = Pairer(len(self._streams), self._max_skew)
         numbers, reported = [-1] * len(self._streams), 0
-        topics = {*self._streams, *self._tf, *filter(None, self._topics.infos)}
+        robot = self.robot_state
+        topics = {*self._streams, *self._tf, *filter(None, self._topics.infos), *robot.topics}
         for entry in self._bag.read(topics, announce_end=True):
-            if entry.topic not in self._streams:
+            if entry.message and entry.topic in robot.topics:
+                robot.add_joints(entry.topic, entry.message)
+            elif entry.topic not in self._streams:
                 self._remember(entry)
             else:
                 stream = self._streams.index(entry.topic)
@@ -104,11 +124,11 @@ class BagSource:
                     self._waiting += pairer.add(stream, stamp, _Image(stamp, numbers[stream], entry.message))
                 elif stream == 0:
                     yield InputError(f"a message on {entry.topic} is damaged")
-            yield from self._placed(_MOST_WAITING)
+            yield from robot.posed(self._placed(_MOST_WAITING), entry.time)
             for _ in range(reported, reported := pairer.unpaired):
                 yield self._unpaired(pairer)
         self._waiting += pairer.flush()
-        yield from self._placed(0)
+        yield from robot.posed(self._placed(0), math.inf)
         yield from [self._unpaired(pairer)] * (pairer.unpaired - reported)
 
     def _survey_infos(self) -> None:
@@ -161,11 +181,11 @@ class BagSource:
                 outcome = error
             self._waiting.popleft()
             images = tuple(partial(self._decoder.decode, image.message) for image in frame[:eyes])
-            masks = [folder.of(left.number) for folder in self._mask_folders]
-            masks += [partial(decode_mask, mask.message) for mask in frame[eyes + bool(depth) :]]
+            paired = dict(zip(self._streams, frame, strict=True))
+            masks, ignore_masks = (one.of(left.number, paired) for one in (self._masks, self._ignore_masks))
             stored = self._depth_folder.of(left.number) if self._depth_folder else None
             yield outcome or Shot(
-                viewpoint, images, tuple(masks), partial(decode_depth, depth) if depth else stored
+                viewpoint, images, masks, partial(decode_depth, depth) if depth else stored, ignore_masks
             )
 
     def _unpaired(self, pairer: Pairer[_Image]) -> InputError:

@@ -19,6 +19,7 @@ from ..camera.topics import (
     partner_of,
     says_depth,
     says_rectified,
+    sides_of,
     words_of,
 )
 from ..errors import InputError
@@ -44,8 +45,8 @@ def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
     """Those that were asked for, or else the best form of the only camera that fits."""
     depths = _depth_topics(bag)
     asked = parameters.depth and parameters.depth.lower() != NO_CAMERA and not is_folder(parameters.depth)
-    depth = _named(bag, parameters.depth, _IMAGES) if asked else None
-    pictures = [topic for topic in _of_types(bag, _IMAGES) if topic not in (*depths, depth)]
+    depth = named(bag, parameters.depth, _IMAGES) if asked else None
+    pictures = [topic for topic in of_types(bag, _IMAGES) if topic not in (*depths, depth)]
     if not pictures and not parameters.left:
         others = [f"{topic} ({kind})" for topic, kind in sorted(bag.types.items())]
         raise InputError(
@@ -55,8 +56,8 @@ def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
     depths = [depth] if depth else [] if parameters.depth else depths
     images = _images(bag, pictures, depths, parameters)
     left_info, right_info = _infos(bag, images, parameters.side_by_side)
-    left_info = _named(bag, parameters.left_info, _INFO) if parameters.left_info else left_info
-    right_info = _named(bag, parameters.right_info, _INFO) if parameters.right_info else right_info
+    left_info = named(bag, parameters.left_info, _INFO) if parameters.left_info else left_info
+    right_info = named(bag, parameters.right_info, _INFO) if parameters.right_info else right_info
     if left_info and left_info == right_info and not parameters.calibration:
         raise InputError(
             f"{left_info} would serve both cameras: set `left_info` and `right_info`, or `calibration`"
@@ -70,13 +71,13 @@ def camera_topics(bag: Bag, parameters: Parameters) -> CameraTopics:
 
 def _images(bag: Bag, pictures: list[str], depths: list[str], parameters: Parameters) -> tuple[str, ...]:
     alone = parameters.right.lower() == NO_CAMERA or parameters.side_by_side
-    right = "" if alone or not parameters.right else _named(bag, parameters.right, _IMAGES)
+    right = "" if alone or not parameters.right else named(bag, parameters.right, _IMAGES)
     if parameters.left:
-        left = _named(bag, parameters.left, _IMAGES)
+        left = named(bag, parameters.left, _IMAGES)
         if left == right:
             raise InputError(f"{left} is given for both cameras: name two topics, or set `side_by_side`")
         return (left, right) if right else _with_partner(left, () if alone else pictures)
-    masks = mask_sources(parameters.target)
+    masks = mask_sources(parameters.target) + sides_of(parameters.ignore_mask)
     pictures = [t for t in pictures if _NOT_PICTURES.isdisjoint(words_of(t)) and t not in masks] or pictures
     pictures = [topic for topic in pictures if not topic.startswith("/eea/")] or pictures
     return _found(bag, pictures, depths, right, parameters)[: 1 if alone else 2]
@@ -90,7 +91,7 @@ def _depth_topics(bag: Bag) -> list[str]:
         form = (getattr(message, "encoding", "") or getattr(message, "format", "")).lower()
         return form.startswith(("16uc1", "mono16", "32fc1")) or "compresseddepth" in form
 
-    named = [t for t in _of_types(bag, _IMAGES) if says_depth(t) or t.endswith("/compressedDepth")]
+    named = [t for t in of_types(bag, _IMAGES) if says_depth(t) or t.endswith("/compressedDepth")]
     return [topic for topic in named if holds_depth(topic) and not topic.startswith("/eea/")]
 
 
@@ -111,8 +112,8 @@ def _depth_for(bag: Bag, left: str, depths: list[str], stereo: bool) -> str | No
 
 def mask_topics(bag: Bag, names: Sequence[str]) -> tuple[str, ...]:
     """The masks' topics, with the left one's partner if the bag has it."""
-    topics = tuple(_named(bag, name, _IMAGES) for name in names)
-    return _with_partner(topics[0], _of_types(bag, _IMAGES)) if len(topics) == 1 else topics
+    topics = tuple(named(bag, name, _IMAGES) for name in names)
+    return _with_partner(topics[0], of_types(bag, _IMAGES)) if len(topics) == 1 else topics
 
 
 def _found(
@@ -177,7 +178,7 @@ def _with_partner(left: str, topics: Sequence[str]) -> tuple[str, ...]:
 
 def _infos(bag: Bag, images: tuple[str, ...], side_by_side: bool) -> tuple[str | None, str | None]:
     """One image beside the camera_info of a left and a right camera may hold both views."""
-    left, infos = _info_of(bag, images[0]), _of_types(bag, _INFO)
+    left, infos = _info_of(bag, images[0]), of_types(bag, _INFO)
     if len(images) == 2:
         return left, _info_of(bag, images[1])
     folder = info_topic_of(images[0]).removesuffix("camera_info")
@@ -188,7 +189,7 @@ def _infos(bag: Bag, images: tuple[str, ...], side_by_side: bool) -> tuple[str |
 
 
 def _info_of(bag: Bag, image: str) -> str | None:
-    infos = _of_types(bag, _INFO)
+    infos = of_types(bag, _INFO)
     own = f"{image.removesuffix('/compressed')}/camera_info"
     if usual := [topic for topic in (own, info_topic_of(image)) if topic in infos]:
         return usual[0]
@@ -196,9 +197,9 @@ def _info_of(bag: Bag, image: str) -> str | None:
     return max(alike, key=lambda topic: SequenceMatcher(a=topic, b=image).ratio(), default=None)
 
 
-def _named(bag: Bag, name: str, kinds: Sequence[str]) -> str:
+def named(bag: Bag, name: str, kinds: Sequence[str]) -> str:
     """The topic that was meant: its first slash and `/compressed` may be left out."""
-    topics, bare = _of_types(bag, kinds), name.strip("/")
+    topics, bare = of_types(bag, kinds), name.strip("/")
     for ending, start in product(("", "/compressedDepth", "/compressed"), ("/", "")):
         if (topic := f"{start}{bare}{ending}") in topics:
             return topic
@@ -207,7 +208,7 @@ def _named(bag: Bag, name: str, kinds: Sequence[str]) -> str:
     )
 
 
-def _of_types(bag: Bag, kinds: Sequence[str]) -> list[str]:
+def of_types(bag: Bag, kinds: Sequence[str]) -> list[str]:
     return sorted(topic for topic, kind in bag.types.items() if kind in kinds)
 
 

@@ -14,10 +14,11 @@ import numpy as np
 from ..camera.assembly import Assembler
 from ..camera.calibration_files import read_calibration
 from ..camera.encodings import ImageDecoder, check_size
-from ..camera.topics import STEREO_INSTEAD, mask_sources
+from ..camera.topics import STEREO_INSTEAD, mask_sources, sides_of
 from ..errors import InputError
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
+from ..robot.state import RobotState
 from .folders import listed
 from .image_files import FrameFolder, depth_folder, images_in, is_image, mask_folders, partners, read_image
 from .source import Picture, Shot, warn_of_unused_depth
@@ -67,6 +68,10 @@ class FileSource:
             self.length = len(frames)
         self._fps = parameters.fps or (self._videos[0].fps if self._videos else DEFAULT_FPS)
         self._masks = mask_folders(mask_sources(parameters.target), frames)
+        self._ignore_masks = mask_folders(sides_of(parameters.ignore_mask), frames)
+        self.robot_state = RobotState(parameters, self.assembler.transforms)
+        if topic := self.robot_state.asked_topic:
+            raise InputError(f"there is no file {topic}, and {path} has no topics: give a URDF file")
         self._depth = _depth(eyes, frames, parameters)
         if self._depth:
             self.description += f" with {self._depth.path}"
@@ -79,7 +84,9 @@ class FileSource:
             else:
                 viewpoint = self.assembler.viewpoint(number / self._fps)
                 masks = tuple(folder.of(number) for folder in self._masks)
-                yield Shot(viewpoint, images, masks, self._depth.of(number) if self._depth else None)
+                ignore_masks = tuple(folder.of(number) for folder in self._ignore_masks)
+                depth = self._depth.of(number) if self._depth else None
+                yield Shot(viewpoint, images, masks, depth, ignore_masks, self.robot_state.posture(viewpoint))
 
     def _stills(self) -> Iterator[tuple[Picture, ...] | InputError]:
         decode = ImageDecoder().decode_file

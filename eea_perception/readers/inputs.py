@@ -13,6 +13,7 @@ from pathlib import Path
 from ..camera.rig import StereoPair
 from ..errors import InputError
 from ..parameters import Parameters
+from ..robot.ignored import Warnings, with_ignored
 from ..scene.geometry import Array
 from .bag import is_bag_file
 from .bag_source import BagSource
@@ -58,6 +59,7 @@ class Recording:
 
     def __init__(self, path: Path, source: Source, stack: ExitStack) -> None:
         self.path, self.description, self.length = path, source.description, source.length
+        self.robot_state, self._warn_once = source.robot_state, Warnings()
         self.dropped: Counter[str] = Counter()  # by the first message of each cause
         self._source, self._stack, self._shots = source, stack, source.shots()
         self._worker = ThreadPoolExecutor(1, "eea-decoder")
@@ -112,7 +114,8 @@ class Recording:
         if isinstance(upcoming, InputError):
             raise upcoming
         shot, decoding = upcoming
-        return self._source.assembler.pair(shot.viewpoint, *decoding.result())
+        pair = self._source.assembler.pair(shot.viewpoint, *decoding.result())
+        return with_ignored(pair, shot.posture, shot.ignore_masks, self._warn_once)
 
     def _drop(self, message: str) -> None:
         cause = re.sub(r"[-+.\d]+", "", message)  # the same but for a frame's number or a measured value

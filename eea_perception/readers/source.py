@@ -10,6 +10,8 @@ from typing import Protocol
 from ..camera.assembly import Assembler, Viewpoint
 from ..camera.topics import UNUSED_DEPTH
 from ..errors import InputError
+from ..robot.ignored import Posture
+from ..robot.state import RobotState
 from ..scene.geometry import Array
 
 Picture = Callable[[], Array]  # decodes one image; may run in another thread
@@ -21,6 +23,8 @@ class Shot:
     images: tuple[Picture, ...]
     masks: tuple[Picture, ...] = ()
     depth: Picture | None = None
+    ignore_masks: tuple[Picture, ...] = ()
+    posture: Posture | None = None
 
 
 def warn_of_unused_depth(depth: object, cause: object) -> None:
@@ -31,6 +35,9 @@ class Source(Protocol):
     assembler: Assembler
     length: int  # frames expected; 0 if not known
     description: str
+
+    @property
+    def robot_state(self) -> RobotState: ...
 
     def shots(self) -> Iterator[Shot | InputError]:
         """Each frame in turn, or why it cannot be used."""

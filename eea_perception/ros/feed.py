@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -21,17 +22,20 @@ from ..messages.topics import OBJECT_FRAME, SCENE_FRAME, TF, TF_STATIC
 from ..messages.wire import INFO
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
+from ..robot.ignored import Posture, Warnings, with_ignored
 from .backlog import Backlog
 from .conversions import Decoder
 from .depth_input import DepthInput
 from .listener import IMAGES, Listener
-from .names import camera_topics, info_beside
+from .names import camera_topics, ignore_topics_of, info_beside
 from .node import EeaNode
+from .robot_input import RobotInput
 from .synchronising import make_pairer
 from .watch import Watch
 from .worker import WORKER
 
 PATIENCE = 1.0  # seconds that a frame waits for its transform, or the first frame for its calibration
+ROBOT_PATIENCE = 0.05  # seconds that a frame waits for the robot's joints, before it takes their last
 MOST_WAITING = 32  # frames
 QUEUE = 30  # images that DDS keeps while this process gets no turn
 
@@ -46,6 +50,7 @@ class _Waiting(NamedTuple):
     images: tuple[Any, ...]
     depth: Any
     masks: tuple[Any, ...]
+    ignore_masks: tuple[Any, ...]
     arrival: float
 
 
@@ -59,10 +64,10 @@ class CameraFeed:
         self.deliver: Callable[[Frame], None] = lambda frame: None
         self._node, self._settings, self._with_tf = node, settings, with_tf
         self._waiting: deque[_Waiting] = deque()
-        self._backlog: Backlog[tuple[Viewpoint, _Waiting]] = Backlog()
+        self._backlog: Backlog[tuple[Viewpoint, Posture | None, _Waiting]] = Backlog()
         self._started = False
         self._newest: dict[Listener | None, Any] = {}
-        self._decoder = Decoder()
+        self._decoder, self._warn_once = Decoder(), Warnings()
         images, infos = camera_topics(node, settings)
         left, calibrations = node.resolve_topic_name(images[0]), read_calibration(settings.calibration)
         self._assembler = Assembler(settings, left, calibrations, placed=with_tf)
@@ -76,6 +81,10 @@ class CameraFeed:
         self._images = [self._listen_to_images(topic, reliability=settings.reliability) for topic in images]
         self._depth = DepthInput(node, settings, left, self._listen_to_depth)
         self._masks: list[Listener] = []
+        # Like TF, these are left to the node that models.
+        ignoring = settings if with_tf else replace(settings, robot_description=NO_CAMERA, ignore_mask="")
+        self._ignore_masks = [self._listen_to_images(topic) for topic in ignore_topics_of(ignoring)]
+        self._robot = RobotInput(node, ignoring, self._assembler.transforms, self._listen, self._close)
         self._eyes = len(images)
         self._watch = Watch(node)
         self._pair_afresh()
@@ -83,17 +92,16 @@ class CameraFeed:
     def use_masks(self, topics: Sequence[str]) -> None:
         """From now on each frame needs a mask from the first topic, and from the second once it is heard."""
         for listener in self._masks:
-            listener.close()
-            self._listeners.remove(listener)
-            self._newest.pop(listener, None)
+            self._close(listener)
         self._masks = [self._listen_to_images(topic) for topic in topics]
         self._pair_afresh()
         self._backlog.clear()
 
     def tick(self) -> None:
-        self._depth.search(self._stereo)
+        self._search()
         if self._started:
             self._depth.warn_if_silent()
+            self._robot.warn_if_silent()
         for listener in self._listeners:
             listener.follow_publishers()
         # One camera can go without a calibration.
@@ -105,6 +113,10 @@ class CameraFeed:
     def _stereo(self) -> bool:
         return self._eyes == 2 or self._settings.side_by_side
 
+    def _search(self) -> None:
+        self._depth.search(self._stereo)
+        self._robot.search(self._images[0].topic)
+
     def _work(self) -> None:
         """Place the frames that can be, and set the worker going on the next."""
         self._place_frames()
@@ -113,7 +125,7 @@ class CameraFeed:
             if self._backlog:
                 WORKER.start(partial(self._use, *self._backlog.take()), self._used.trigger)
 
-    def _use(self, viewpoint: Viewpoint, waiting: _Waiting) -> None:
+    def _use(self, viewpoint: Viewpoint, posture: Posture | None, waiting: _Waiting) -> None:
         start = time.monotonic()
         try:
             images = [self._decoder.decode(message) for message in waiting.images]
@@ -123,6 +135,8 @@ class CameraFeed:
         except InputError as error:
             self._node.health.dropped(error)
         else:
+            ignore_masks = [partial(decode_mask, message) for message in waiting.ignore_masks]
+            pair = with_ignored(pair, posture, ignore_masks, self._warn_once)
             self.deliver(Frame(pair, waiting.images[0].header, waiting.arrival))
         self._backlog.spent(time.monotonic() - start)
 
@@ -130,14 +144,19 @@ class CameraFeed:
         """Move the waiting frames whose camera is now known to the backlog."""
         while self._waiting:
             waiting = self._waiting[0]
-            left = waiting.images[0]
-            patient = len(self._waiting) <= MOST_WAITING and time.monotonic() < waiting.arrival + PATIENCE
+            left, waited = waiting.images[0], time.monotonic() - waiting.arrival
+            patient = len(self._waiting) <= MOST_WAITING and waited < PATIENCE
+            if patient and waited < ROBOT_PATIENCE and self._robot.lags(stamp_of(left)):
+                break
             try:
                 viewpoint = self._assembler.viewpoint(stamp_of(left), left.header.frame_id, waiting.depth)
                 if patient and not self._started and self._may_improve(viewpoint):
                     break
-                messages = filter(None, (*waiting.images, waiting.depth, *waiting.masks))
-                self._backlog.add(viewpoint.stamp, sum(len(m.data) for m in messages), (viewpoint, waiting))
+                messages = filter(
+                    None, (*waiting.images, waiting.depth, *waiting.masks, *waiting.ignore_masks)
+                )
+                placed = viewpoint, self._robot.posture(viewpoint), waiting
+                self._backlog.add(viewpoint.stamp, sum(len(m.data) for m in messages), placed)
                 self._started = True
             except InputError as error:
                 if patient and isinstance(error, LateTransformError):
@@ -146,9 +165,10 @@ class CameraFeed:
             self._waiting.popleft()
 
     def _may_improve(self, viewpoint: Viewpoint) -> bool:
-        """The first images may be heard before the camera_info, TF and depth that were sent with them."""
+        """The first images may be heard before the camera_info, TF, depth and robot sent with them."""
         unplaced = self._with_tf and viewpoint.pose is None
-        return unplaced or not all(info.count for info in self._infos) or self._depth.is_coming
+        coming = self._depth.is_coming or self._robot.is_coming
+        return unplaced or coming or not all(info.count for info in self._infos)
 
     def _listen(
         self, topic: str, types: tuple[str, ...], receive: Callable[[Any], None], **options: Any
@@ -159,6 +179,11 @@ class CameraFeed:
 
         self._listeners.append(Listener(self._node, topic, types, take, group=self._intake, **options))
         return self._listeners[-1]
+
+    def _close(self, listener: Listener) -> None:
+        listener.close()
+        self._listeners.remove(listener)
+        self._newest.pop(listener, None)
 
     def _listen_to_images(self, topic: str, **options: Any) -> Listener:
         listener: Listener = self._listen(
@@ -184,7 +209,12 @@ class CameraFeed:
 
     def _pair_afresh(self, with_newest: bool = False) -> None:
         """The newest images may have been waiting for a partner that is no longer needed, or now is."""
-        masks = [mask for eye, mask in enumerate(self._masks[: self._eyes]) if eye == 0 or mask.count]
+        masks = [
+            mask
+            for sides in (self._masks, self._ignore_masks)
+            for eye, mask in enumerate(sides[: self._eyes])
+            if eye == 0 or mask.count
+        ]
         depth = [self._depth.images] if self._depth.images and self._depth.in_use else []
         self._streams = [*self._images[: self._eyes], *depth, *masks]
         self._pairer = make_pairer(len(self._streams), self._settings.max_skew)
@@ -198,13 +228,18 @@ class CameraFeed:
         for messages in self._pairer.add(self._streams.index(listener), stamp_of(image), image):
             self._watch.paired()
             depth = messages[eyes] if deep else None
-            self._waiting.append(_Waiting(messages[:eyes], depth, messages[eyes + deep :], time.monotonic()))
+            paired = dict(zip(self._streams, messages, strict=True))
+            masks, ignored = (
+                tuple(paired[mask] for mask in sides if mask in paired)
+                for sides in (self._masks, self._ignore_masks)
+            )
+            self._waiting.append(_Waiting(messages[:eyes], depth, masks, ignored, time.monotonic()))
 
     def _on_image(self, listener: Listener, image: Any) -> None:
         self._newest[listener] = image
         if listener.count == 1:
-            self._depth.search(self._stereo)
-            if listener in self._masks[1:]:
+            self._search()
+            if listener in (*self._masks[1:], *self._ignore_masks[1:]):
                 self._pair_afresh()
         left, depth = self._newest.get(self._images[0]), self._newest.get(self._depth.images)
         if left and depth and not self._transforms and left.header.frame_id != depth.header.frame_id:

@@ -18,6 +18,15 @@ from .environment import BAD_INPUT, THREE_NODES, shared_file
 PACKAGE = "eea_perception"
 Arguments = Mapping[str, tuple[str | None, str]]  # by name: the default (None if required), and help
 
+ROBOT: Arguments = {
+    "robot_description": (
+        "",
+        "Topic or file of the robot's URDF, or none. Empty: /robot_description, if any",
+    ),
+    "joint_states": ("", "Topics of joint states, for links that TF lacks. Empty: those called joint_states"),
+    "robot_margin": ("", "Metres by which the robot is widened, for errors of calibration"),
+    "ignore_mask": ("", "Masks of pixels that are never an object's: LEFT or LEFT,RIGHT"),
+}
 _COMMON: Arguments = {
     "target": ("", "What to model, such as red or '[red, box:10,20,80,60]'. Empty: as in params, else auto"),
     "params": ("", "A parameter file, or the name of one in config/, such as zed or realsense"),

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.validate_full_topic_name import validate_full_topic_name
 
 from ..camera.calibration import SIDES
-from ..camera.topics import info_topic_of, is_folder, mask_sources, partner_of
+from ..camera.topics import info_topic_of, is_folder, mask_sources, partner_of, sides_of
 from ..errors import InputError
 from ..messages.topics import EVENTS, MODEL
 from ..parameters import Parameters
@@ -26,17 +26,15 @@ ONWARD = {
 
 def camera_topics(node: Node, settings: Parameters) -> tuple[list[str], list[str]]:
     """The image topics, one or two, and the camera_info topics. ROS has yet to remap them."""
-    left = _absolute(settings.left or f"{CAMERA}/left/image_raw")
+    left = absolute(settings.left or f"{CAMERA}/left/image_raw")
     right = settings.right or partner_of(left)
     one_topic = settings.side_by_side or not right or right == NO_CAMERA
-    images = [left] if one_topic or not right else [left, _absolute(right)]
+    images = [left] if one_topic or not right else [left, absolute(right)]
     beside = [info_beside(node, image) for image in images]
     if settings.side_by_side and (partner := partner_of(beside[0])):
         beside.append(partner)
     given = (settings.left_info, settings.right_info * (right != NO_CAMERA))
-    infos = [
-        _absolute(name) for own, near in zip(given, [*beside, ""], strict=False) if (name := own or near)
-    ]
+    infos = [absolute(name) for own, near in zip(given, [*beside, ""], strict=False) if (name := own or near)]
     for topics, remedy in ((images, "`left` and `right`"), (infos, "`left_info` and `right_info`")):
         if len(topics) == 2 and len(same := set(map(node.resolve_topic_name, topics))) == 1:
             raise InputError(f"{same.pop()} would serve both cameras: give two topics as {remedy}")
@@ -47,17 +45,24 @@ def depth_topic_of(settings: Parameters) -> str:
     """The one that was asked for, if any. `player` publishes a folder's."""
     if settings.depth.lower() in ("", NO_CAMERA):
         return ""
-    return f"{CAMERA}/depth/image_raw" if is_folder(settings.depth) else _absolute(settings.depth)
+    return f"{CAMERA}/depth/image_raw" if is_folder(settings.depth) else absolute(settings.depth)
 
 
 def mask_topics_of(targets: Sequence[str]) -> list[str]:
-    """Of a `mask:` target: the left, and the right if named or implied. `player` publishes a folder's."""
-    sources = list(mask_sources(targets))
+    return _mask_topics(list(mask_sources(targets)), "mask")
+
+
+def ignore_topics_of(settings: Parameters) -> list[str]:
+    return _mask_topics(list(sides_of(settings.ignore_mask)), "ignore_mask")
+
+
+def _mask_topics(sources: list[str], name: str) -> list[str]:
+    """The left, and the right if named or implied. `player` publishes a folder's under this name."""
     if sources and is_folder(sources[0]):
-        return [f"{CAMERA}/{side}/mask" for side in SIDES]
+        return [f"{CAMERA}/{side}/{name}" for side in SIDES]
     if len(sources) == 1 and (partner := partner_of(sources[0])):
         sources.append(partner)
-    return [_absolute(source) for source in sources]
+    return [absolute(source) for source in sources]
 
 
 def as_republished(settings: Parameters, prefix: str) -> Parameters:
@@ -75,7 +80,7 @@ def info_beside(node: Node, image: str) -> str:
     return usual if node.resolve_topic_name(usual) != usual else info_topic_of(node.resolve_topic_name(image))
 
 
-def _absolute(topic: str) -> str:
+def absolute(topic: str) -> str:
     """A name without its first slash means the same topic as in a bag, not one under /eea."""
     name = "/" + topic.strip("/")
     try:

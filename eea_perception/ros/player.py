@@ -22,11 +22,13 @@ from ..errors import InputError
 from ..messages import wire
 from ..messages.topics import MODEL, STRUCTURE, TF, TF_STATIC, Topic
 from ..readers.inputs import open_recording
+from ..robot.ignored import Ignored
 from .camera_publisher import CameraPublisher
 from .conversions import image_message, time_message
 from .environment import THREE_NODES
-from .names import CAMERA, ONWARD, mask_topics_of
+from .names import CAMERA, ONWARD, ignore_topics_of, mask_topics_of
 from .node import TICK, EeaNode, qos_of
+from .robot_publisher import RobotPublisher
 
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
 CAMERA_FRAME = "eea_camera_optical"
@@ -42,8 +44,12 @@ class Player(EeaNode):
             raise InputError("there is nothing to play: give a recording, as `player PATH` or `-p bag:=PATH`")
         self._recording = open_recording(self._path, self.settings)
         self._camera = CameraPublisher(self, CAMERA)
-        self._masks = [Topic(name, wire.IMAGE, depth=5) for name in mask_topics_of(self.settings.target)]
-        self.advertise((CLOCK, TF, TF_STATIC, *self._masks))
+        self._robot = RobotPublisher(self, self._recording.robot_state)
+        self._masks, self._ignore_masks = (
+            [Topic(name, wire.IMAGE, depth=5) for name in names]
+            for names in (mask_topics_of(self.settings.target), ignore_topics_of(self.settings))
+        )
+        self.advertise((CLOCK, TF, TF_STATIC, *self._masks, *self._ignore_masks))
         self._reports: Counter[str] = Counter()  # on /diagnostics, by node
         self._subscribers: dict[str, int] = {}  # that each node has found for what it sends on
         self._answers: dict[str, float] = {}  # the stamp of each node's last one
@@ -87,8 +93,13 @@ class Player(EeaNode):
             elif not np.array_equal(pair.pose, self._static_pose):
                 self._static_pose = pair.pose
                 self.send(TF_STATIC, transform)
+        masks = list(zip(self._masks, pair.masks, strict=False))
+        if isinstance(pair.ignored, Ignored):
+            masks += zip(self._ignore_masks, pair.ignored.masks(), strict=False)
+            if pair.ignored.posture:
+                self._robot.publish(pair.ignored.posture, pair, header)
         # The right one first, since a frame waits for a right mask only once one has been heard.
-        for topic, mask in reversed(list(zip(self._masks, pair.masks, strict=False))):
+        for topic, mask in reversed(masks):
             self.send(topic, image_message(mask, header))
         self._camera.publish(pair, header)
 
@@ -126,8 +137,8 @@ class Player(EeaNode):
         for node in nodes:
             if self._subscribers.get(node, -1) < self.count_subscribers(ONWARD[node]):
                 return f"the {node} to start, and to find all that subscribe to {ONWARD[node]}"
-        needed = (self._camera.images[0], *self._masks[:1])
-        for topic in (*self._camera.images, *self._masks):
+        needed = (self._camera.images[0], *self._masks[:1], *self._ignore_masks[:1])
+        for topic in (*self._camera.images, *self._masks, *self._ignore_masks):
             ours = [s for s in self.get_subscriptions_info_by_topic(topic.name) if s.node_name in THREE_NODES]
             settled = self.settings.reliability == "best_effort" or all(
                 s.qos_profile.reliability == ReliabilityPolicy.RELIABLE for s in ours

@@ -1,0 +1,1 @@
+"""The robot itself, drawn so that it is never taken for an object."""
