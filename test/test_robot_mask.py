@@ -50,6 +50,8 @@ def test_a_panda_placed_by_its_hand_with_a_finger_that_mimics(capfd):
     for pose in (POSE, hand @ make_pose((0.06, 0, -0.04))):  # afar, and on the wrist
         pair = robot.seen_in(pair_at(pose=pose), joints, panda_hand=hand)
         assert_shows(pair.ignored(0), true_depth(both, pair.cameras[0], PANDA), slack=1.3)
+    within = pair_at(pose=hand @ make_pose((0, 0, 0.02)))  # behind the rails inside the hand's mesh
+    assert np.isfinite(eea.Robot(PANDA).seen_in(within, joints, panda_hand=hand).ignored(0)).mean() < 0.2
     assert capfd.readouterr() == ("", "")
 
 
@@ -92,7 +94,8 @@ def test_packages_are_found(tmp_path, monkeypatch, variable, home):
     monkeypatch.setenv(variable, f"/nowhere:{tmp_path / 'a'}")
     (tmp_path / home).mkdir(parents=True)
     trimesh.creation.box((0.2, 0.2, 0.2)).export(tmp_path / home / "part.stl")
-    assert np.isfinite(seen(urdf(tmp_path, shape('mesh filename="package://arm/part.stl"')))[120, 160])
+    for address in ("package://arm/part.stl", "file:///elsewhere/install/share/arm/part.stl"):
+        assert np.isfinite(seen(urdf(tmp_path, shape(f'mesh filename="{address}"')))[120, 160])
 
 
 def test_missing_and_damaged_meshes_warn_once_each_and_the_rest_is_drawn(tmp_path, caplog):

@@ -126,7 +126,7 @@ class Assembler:
         depth: Array | None = None,
     ) -> StereoPair:
         """The second half of `assemble`."""
-        if len(images) == 1 and self._holds_both_views(images[0], viewpoint.calibrations):
+        if split := len(images) == 1 and self._holds_both_views(images[0], viewpoint.calibrations):
             images = halves(images[0])
         sizes = tuple((image.shape[1], image.shape[0]) for image in images)
         calibrations = viewpoint.calibrations[: len(images)]
@@ -134,7 +134,7 @@ class Assembler:
         if self._rig is None or self._rig[0] != made_from:
             self._rig = made_from, self._new_rig(calibrations, sizes)
         pose = make_pose() if viewpoint.pose is None else viewpoint.pose @ viewpoint.rectifying.T
-        masks = masks_for(masks, images)
+        masks = masks_for(masks, images, may_split=split)
         rig, anchor = self._rig[1], viewpoint.anchor
         depth = None if depth is None else self._depth.laid_over(rig.cameras[0], depth, viewpoint.depth)
         return StereoPair(

@@ -11,9 +11,9 @@ from ..errors import InputError
 from ..scene.geometry import Array
 
 
-def masks_for(masks: Sequence[Array], images: Sequence[Array]) -> tuple[Array, ...]:
+def masks_for(masks: Sequence[Array], images: Sequence[Array], may_split: bool = True) -> tuple[Array, ...]:
     """The left and maybe the right, at their images' size. One may hold both, side by side."""
-    if len(masks) == 1 and len(images) == 2 and _same_shape(masks[0], images[0], across=2):
+    if may_split and len(masks) == 1 and len(images) == 2 and _same_shape(masks[0], images[0], across=2):
         masks = halves(masks[0])
     return tuple(_fitted(mask, image) for mask, image in zip(masks, images, strict=False))
 

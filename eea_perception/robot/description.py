@@ -65,8 +65,8 @@ class Description:
         if self._missing:
             logging.getLogger(__name__).warning(
                 "%d of the robot's meshes cannot be found, such as %s, so those parts may be taken for "
-                "objects: source the robot's workspace, or add the folder that holds its package to "
-                "ROS_PACKAGE_PATH",
+                "objects: source the robot's workspace, add the folder that holds its package to "
+                "ROS_PACKAGE_PATH, or set `robot_description` to a URDF file with the right paths",
                 len(set(self._missing)), self._missing[0],
             )  # fmt: skip
 

@@ -45,24 +45,27 @@ class Drawing:
         seen = {link: inverse(camera.pose) @ pose for link, pose in poses.items()}
         with self._lock:
             depth = self._draw(seen, matrix, size)
-        depth = _widened(depth, self._margin * matrix[0, 0])
         return cv2.remap(depth, places, np.empty(0), cv2.INTER_NEAREST, borderValue=(np.inf,))
 
     def _draw(self, poses: Mapping[str, Array], matrix: Array, size: tuple[int, int]) -> Array:
         world, bodies = self._world, self._load() if self._bodies is None else self._bodies
         shown = {number: poses[body.link] for number, body in bodies.items() if body.link in poses}
         view, lens = OPTICAL_TO_OPENGL.ravel().tolist(), projection(matrix, (0, 0, *size), _NEAR, _FAR)
+        reach = self._margin * matrix[0, 0]
         while True:
             for number in bodies:
                 pose = shown.get(number, _HIDDEN)
                 world.resetBasePositionAndOrientation(number, pose[:3, 3].tolist(), quaternion_of(pose))
             *_, buffer, numbers = world.getCameraImage(*size, view, lens, renderer=world.ER_TINY_RENDERER)
+            depth = depth_from(np.reshape(buffer, size[::-1]), _NEAR, _FAR).astype(np.float32)
             # A solid that holds the camera and fills its view has a window that the mesh leaves out.
-            round_us = [number for number, pose in shown.items() if _holds_camera(bodies[number], pose)]
-            blinding = [number for number in round_us if np.mean(np.equal(numbers, number)) > 0.5]
-            if not blinding:
-                return depth_from(np.reshape(buffer, size[::-1]), _NEAR, _FAR).astype(np.float32)
-            del shown[blinding[0]]
+            for number in (number for number, pose in shown.items() if _holds_camera(bodies[number], pose)):
+                own = np.where(np.reshape(numbers, depth.shape) == number, depth, np.inf)
+                if np.isfinite(_widened(own, reach)).mean() > 0.5:
+                    break
+            else:
+                return _widened(depth, reach)
+            del shown[number]
 
     def _load(self) -> dict[int, _Body]:
         world, self._bodies, faults = self._world, {}, []

@@ -42,13 +42,14 @@ class Solid(NamedTuple):
 def find_mesh(address: str, folder: Path) -> Path | None:
     """An installed package comes before one that lies round the folder."""
     scheme, _, name = address.rpartition("://")
-    places = [folder / name, folder / unquote(name)]
-    if scheme in ("package", "model"):
+    places = [] if scheme == "package" else [folder / name, folder / unquote(name)]
+    if scheme in ("package", "model") or "/share/" in name:
+        name = name if scheme == "package" else name.rpartition("/share/")[2]  # as installed elsewhere
         package, _, rest = name.partition("/")
         near, sources = [folder, *folder.parents][:4], _paths("ROS_PACKAGE_PATH")
         roots = [*(prefix / "share" for prefix in _paths("AMENT_PREFIX_PATH")), *sources, *near]
         own = [*(source for source in sources if source.name == package), *near]
-        places = [*(root / name for root in roots), *(home / rest for home in own)]
+        places += [*(root / name for root in roots), *(home / rest for home in own)]
     return next(filter(os.path.isfile, places), None)  # Path.is_file raises in another user's home
 
 
