@@ -13,6 +13,8 @@ from ..evolution.population import Model
 from ..evolution.silhouette import Silhouette
 from ..rendering.miss import miss_at
 from ..scene.geometry import Array, frame_along, make_pose, transform
+from ..segmentation.reasons import ROBOT
+from ..segmentation.robot_cover import is_robots
 from ..tracking.cue import AGREE
 from ..tracking.follower import Follower
 from ..tracking.frame import Frame
@@ -57,9 +59,13 @@ def acquire(frame: Frame, silhouette: Silhouette, builder: ShapeBuilder) -> Gene
     return replace(draft, is_cut=silhouette.is_cut)
 
 
-def is_within(workspace: Sequence[float], frame: Frame, silhouette: Silhouette) -> bool:
+def why_left_out(workspace: Sequence[float], frame: Frame, silhouette: Silhouette) -> str:
+    """By the user's settings; empty if it is not."""
     centre = transform(frame.pair.pose, silhouette.centre)
-    return not workspace or bool((centre >= workspace[:3]).all() and (centre <= workspace[3:]).all())
+    if workspace and not ((centre >= workspace[:3]).all() and (centre <= workspace[3:]).all()):
+        return OUTSIDE_WORKSPACE
+    depth = float(silhouette.centre[2]) if frame.setting.metric else None
+    return ROBOT if is_robots(frame.pair, silhouette.patches[0].pixels, depth) else ""
 
 
 def depth_on_support(frame: Frame, pixels: Array) -> float:

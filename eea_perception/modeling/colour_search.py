@@ -17,7 +17,7 @@ from ..segmentation.masks import bounds_round, values_at
 from ..tracking.follower import Follower
 from ..tracking.frame import Frame
 from ..tracking.track import Track
-from .acquisition import OUTSIDE_WORKSPACE, UNKNOWN_RANGE, find_again, is_within
+from .acquisition import UNKNOWN_RANGE, find_again, why_left_out
 from .agenda import Agenda
 from .colour_patches import scan, silhouettes_in, uncovered_cells
 
@@ -82,8 +82,8 @@ class ColourSearch:
             is_sliver = silhouette.patches[0].thickness.max() < silhouette.patches[0].spacing
             if is_sliver:
                 continue
-            if not is_within(self.workspace, frame, silhouette):
-                self.agenda.reject(self.target.spec, silhouette.bounds, OUTSIDE_WORKSPACE)
+            if reason := why_left_out(self.workspace, frame, silhouette):
+                self.agenda.reject(self.target.spec, silhouette.bounds, reason)
                 continue
             if any(
                 find_again(follower, silhouette, rng)

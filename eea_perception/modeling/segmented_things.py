@@ -17,7 +17,7 @@ from ..tracking.frame import Frame
 from ..tracking.key_frames import KeyFrame, KeyFrames
 from ..tracking.track import Track
 from ..tracking.worker import Worker
-from .acquisition import OUTSIDE_WORKSPACE, UNKNOWN_RANGE, acquire, depth_on_support, first_fix, is_within
+from .acquisition import UNKNOWN_RANGE, acquire, depth_on_support, first_fix, why_left_out
 from .colour_things import ColourThings
 from .prompts import Finding, Prompt
 from .reshaping import Reshaping, polish_on, shows_new_side
@@ -87,8 +87,8 @@ class SegmentedThings:
             )
         rim = finding.rims[0][:, :2]
         silhouette = silhouette_of(finding, frame.cameras, finding.depth or depth_on_support(frame, rim))
-        if not is_within(self.builder.parameters.workspace, frame, silhouette):
-            return self.agenda.reject(text, silhouette.bounds, OUTSIDE_WORKSPACE)
+        if reason := why_left_out(self.builder.parameters.workspace, frame, silhouette):
+            return self.agenda.reject(text, silhouette.bounds, reason)
         prompt.found()
         job = self._acquiring(prompt, frame, finding, silhouette)
         return self.agenda.begin(text, silhouette, job, len(self.tracks.present()))

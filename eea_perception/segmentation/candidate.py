@@ -155,6 +155,13 @@ class Candidate:
         return float(np.median(np.linalg.norm(self.points - self.pair.pose[:3, 3], axis=1)))
 
     @property
+    def depth(self) -> float | None:
+        """Along the left eye's axis."""
+        if len(self.points) < LEAST_POINTS:
+            return None
+        return float(np.median((self.points - self.pair.pose[:3, 3]) @ self.pair.pose[:3, 2]))
+
+    @property
     def width(self) -> float:
         return self._angle * self.range
 

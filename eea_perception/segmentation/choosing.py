@@ -12,9 +12,10 @@ from ..scene.geometry import Plane, inverse
 from . import reasons
 from .candidate import LEAST_POINTS, Candidate
 from .depth import overview_of
-from .masks import evenly, grown, is_convex, share_in
+from .masks import evenly, grown, is_convex, pixels_of, share_in
 from .planes import FlatSurface
 from .proposals import CELLS
+from .robot_cover import is_robots
 from .support import RELIEF
 
 _BEYOND = 1.3  # times the range to which the support is seen
@@ -81,17 +82,8 @@ def _is_framed(one: Candidate, others: Sequence[Candidate]) -> bool:
     return share_in(ring, np.any([one.cells, *(other.cells for other in others)], 0)) > 0.4 and one.blends_in
 
 
-def _is_robot(one: Candidate) -> bool:
-    """Most of it lies within the robot's mask, and not clearly before the robot."""
-    if not one.pair.ignored:
-        return False
-    depths = one.pair.ignored(0)[one.mask]
-    own = float(np.median(one.view.points[one.measured][:, 2])) if len(one.points) >= LEAST_POINTS and one.view else 1e3
-    return bool(np.mean(depths < 1.05 * own) > 0.7)
-
-
 def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
-    if _is_robot(one):
+    if one.pair.ignored and is_robots(one.pair, evenly(pixels_of(one.mask), 200), one.depth):
         return reasons.ROBOT
     if one.pixels_thick < _THINNEST * math.hypot(*one.mask.shape) * (1 + one.is_shade):
         return reasons.TOO_THIN

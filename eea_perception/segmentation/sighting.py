@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -14,6 +14,7 @@ from ..scene.geometry import Array, Plane, transform
 from .depth import DepthView, close_view
 from .edges import LEAST_CONTRAST, exact_rim, readable
 from .masks import evenly, grown, overlap, pixels_of, rim_of, shrunk, values_at
+from .robot_cover import without_robot
 from .segmenters import LEAST_AREA, Segment, Segmenter
 
 _LEAST_POINTS, _MOST_POINTS = 10, 150
@@ -43,14 +44,19 @@ def sighting_of(
     closely: bool,
 ) -> Sighting:
     """From a segment of the left image. `support` is in the fixed frame."""
-    masks, images = [segment.mask], outlined_images(pair) if segmenter.is_given else pair.images
+    images = outlined_images(pair) if segmenter.is_given else pair.images
     view = close_view(pair, segment.mask) if pair.metric else None
-    own = view.covered_by(segment.mask) if view else segment.mask
-    if view is None or not (known := own & np.isfinite(view.disparity)).any():
-        return Sighting(segment, (segment.mask,), _rims(images, masks, dotted))
-    size = math.sqrt(np.count_nonzero(own))
+    depth = _depth_of(view, segment.mask)
+    mask, on_robot = without_robot(pair, 0, segment.mask, depth)
+    if mask is not segment.mask:
+        example = segment.example and replace(segment.example, mask=mask)
+        segment, depth = segment._replace(mask=mask, example=example), _depth_of(view, mask)
+    masks = [mask]
+    if view is None or depth is None:
+        return Sighting(segment, (mask,), _rims(images, masks, dotted), occluders=on_robot)
+    own = view.covered_by(mask)
+    known, size = own & np.isfinite(view.disparity), math.sqrt(np.count_nonzero(own))
     core, points, error = _surface(view, own)
-    depth = float(np.median((view.points[known] if len(points) < _LEAST_POINTS else points)[:, 2]))
     if pair.rig.metric:
         expected = _carried_over(pair, segment.mask, depth)
         if (
@@ -58,7 +64,7 @@ def sighting_of(
             and overlap(right := segmenter.in_right_eye(pair, segment.mask, expected, closely), expected)
             > 0.5
         ):
-            masks.append(right)
+            masks.append(without_robot(pair, 1, right, depth)[0])
     occluders = _occluders(
         view,
         own,
@@ -67,7 +73,20 @@ def sighting_of(
     )
     if support is not None:
         occluders = occluders[support.height_of(transform(pair.pose, occluders)) > 3 * error]
+    occluders = np.vstack([occluders, on_robot])
     return Sighting(segment, tuple(masks), _rims(images, masks, dotted), depth, points, error, occluders)
+
+
+def _depth_of(view: DepthView | None, mask: Array) -> float | None:
+    if view is None or not (known := (own := view.covered_by(mask)) & np.isfinite(view.disparity)).any():
+        return None
+    core = _core_of(view, own)
+    is_measured = np.count_nonzero(core) >= _LEAST_POINTS * _PIXELS_A_POINT
+    return float(np.median(view.points[core if is_measured else known][:, 2]))
+
+
+def _core_of(view: DepthView, own: Array) -> Array:
+    return shrunk(own, max(round(math.sqrt(np.count_nonzero(own)) / 25), 3)) & view.trusted
 
 
 def sensed_points(pair: StereoPair, mask: Array) -> tuple[Array, float]:
@@ -79,7 +98,7 @@ def sensed_points(pair: StereoPair, mask: Array) -> tuple[Array, float]:
 
 def _surface(view: DepthView, own: Array) -> tuple[Array, Array, float]:
     """The pixels well within the outline whose depth is measured, some of their points, and their error."""
-    core = shrunk(own, max(round(math.sqrt(np.count_nonzero(own)) / 25), 3)) & view.trusted
+    core = _core_of(view, own)
     points = view.points[core]
     depth = float(np.nanmedian(view.points[own][:, 2])) if np.isfinite(view.disparity[own]).any() else 0.0
     count = min(math.ceil(len(points) / _PIXELS_A_POINT), _MOST_POINTS)

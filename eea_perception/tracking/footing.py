@@ -26,7 +26,7 @@ class Footing:
     def __init__(self, frame: Frame, fix: Fix, pose: Array) -> None:
         self.fix, self.pose, self._camera_pose = fix, pose, frame.pair.pose.tobytes()
         self._edges = [
-            _edges_at(image, np.ascontiguousarray(fix.queried(eye), float)) for eye, image in enumerate(frame.images)
+            _edges_at(_in_a_row(image), image.shape[1], np.array(fix.queried(eye), float, order="C")) for eye, image in enumerate(frame.images)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
         self._count, self._needed = len(normals), max(_ENOUGH * _weakest(normals.T @ normals), _FEWEST)
@@ -37,11 +37,15 @@ class Footing:
             return 0.0
         spreads = np.zeros((2, 2, 2))
         for image, edges in zip(frame.images, self._edges, strict=True):
-            _add_kept(image, edges, spreads)
+            _add_kept(_in_a_row(image), edges, spreads)
         frame.pixels += 3 * self._count
         # Chance keeps some edges in their place, but hardly one with its very colours.
         is_held = _weakest(spreads[0]) > self._needed or _weakest(spreads[1]) > _FEWEST + 0.06 * spreads[1].trace()
         return float(spreads[0].trace()) / self._count if is_held else 0.0
+
+
+def _in_a_row(image: Array) -> Array:
+    return image.reshape(-1, image.shape[2])
 
 
 def _weakest(spread: Array) -> float:
@@ -50,9 +54,9 @@ def _weakest(spread: Array) -> float:
 
 
 @kernel
-def _edges_at(image: Array, pixels: Array) -> Array:
-    height, width, channels = image.shape
-    edges, count, levels = np.zeros((len(pixels), _EDGE)), 0, image.reshape(-1, channels)
+def _edges_at(levels: Array, width: int, pixels: Array) -> Array:
+    height, channels = len(levels) // width, levels.shape[1]
+    edges, count = np.zeros((len(pixels), _EDGE)), 0
     for n in range(len(pixels)):
         x, y = int(pixels[n, 0] + 0.5), int(pixels[n, 1] + 0.5)
         if not (_REACH <= x < width - _REACH and _REACH <= y < height - _REACH):
@@ -73,13 +77,12 @@ def _edges_at(image: Array, pixels: Array) -> Array:
 
 
 @kernel
-def _add_kept(image: Array, edges: Array, spreads: Array) -> None:
+def _add_kept(levels: Array, edges: Array, spreads: Array) -> None:
     """The normals' products: of the edges that are in place, and of those that also have their colours."""
-    levels = image.reshape(-1, image.shape[2])
     for edge in edges:
         at, stride = int(edge[_AT]), int(edge[_STRIDE])
         shared = power = middle = old_power = old_middle = change = 0.0
-        for c in range(image.shape[2]):
+        for c in range(levels.shape[1]):
             low, mid, high = float(levels[at - stride, c]), float(levels[at, c]), float(levels[at + stride, c])
             old_low, old_mid, old_high = edge[_COLOURS + 3 * c], edge[_COLOURS + 3 * c + 1], edge[_COLOURS + 3 * c + 2]
             step, old_step = high - low, old_high - old_low
