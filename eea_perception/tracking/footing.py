@@ -67,8 +67,10 @@ def _edges_at(levels: Array, width: int, pixels: Array) -> Array:
             dy = float(levels[at + _REACH * width, c]) - float(levels[at - _REACH * width, c])
             if dx * dx + dy * dy > across * across + down * down:
                 across, down = dx, dy
-        if (step := math.sqrt(across * across + down * down)) > 2 * LEAST_CONTRAST:
-            edge, stride = edges[count], _REACH if abs(across) > abs(down) else _REACH * width
+        step = math.sqrt(across * across + down * down)
+        if step > 2 * LEAST_CONTRAST:
+            stride = _REACH if abs(across) > abs(down) else _REACH * width
+            edge = edges[count]
             edge[_AT], edge[_STRIDE], edge[_NORMAL], edge[_NORMAL + 1] = at, stride, across / step, down / step
             for k in range(3 * channels):
                 edge[_COLOURS + k] = levels[at + (k % 3 - 1) * stride, k // 3]
@@ -90,5 +92,6 @@ def _add_kept(levels: Array, edges: Array, spreads: Array) -> None:
             middle, old_middle = middle + (mid - low) * step, old_middle + (old_mid - old_low) * old_step
             change = max(change, abs(low - old_low), abs(mid - old_mid), abs(high - old_high))
         if shared > 0.3 * old_power and abs(middle / power - old_middle / old_power) < _SAME_PLACE:
-            for k in range(4 if change > _SAME_LEVEL else 8):
+            entries = 4 if change > _SAME_LEVEL else 8
+            for k in range(entries):
                 spreads[k // 4, k // 2 % 2, k % 2] += edge[_NORMAL + k // 2 % 2] * edge[_NORMAL + k % 2]
