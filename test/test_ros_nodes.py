@@ -188,6 +188,17 @@ def test_diagnostics_warn_while_a_target_stands_and_list_what_was_turned_down(li
         live.until(lambda: statuses[-1].level == statuses[-1].OK)
 
 
+def test_diagnostics_name_the_cause_while_nothing_is_found(lifting):
+    dark = replace(lifting[0], images=tuple(np.zeros_like(image) for image in lifting[0].images))
+    with session(workspace="1,1,1,2,2,2") as live:
+        robot, statuses = Robot(live), live.statuses["/eea/modeler"]
+        robot.show([dark])
+        live.warning("auto: the left picture is black")
+        assert not robot.show(lifting[1:12])["objects"]
+        said = live.warning("auto: all that would have been modelled lies outside `workspace`")
+        assert "in `world`; seen between" in said and statuses[-1].level == statuses[-1].WARN
+
+
 def test_an_error_in_the_worker_ends_the_node(lifting, monkeypatch):
     monkeypatch.setattr(Modeler, "update", lambda self, pair: 1 / 0)
     with session(target="red") as live, pytest.raises(ZeroDivisionError):

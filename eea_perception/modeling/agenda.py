@@ -10,6 +10,7 @@ from ..evolution.silhouette import Silhouette
 from ..scene.observation import Rectangle, Rejection
 
 MOST_THINGS = 32
+_MOST_REMEMBERED = 128  # rejections of a target: a few looks' worth
 _CHILDREN_A_SECOND = 900  # of footage: about a third of a core, while something evolves
 
 
@@ -18,7 +19,7 @@ class Agenda:
         self.jobs: deque[Iterator[None]] = deque()  # each yields after each child
         self.waiting: dict[Silhouette, str] = {}  # to be modelled, each with its target
         self.rejections: list[Rejection] = []  # in this frame
-        self._latest: dict[str, Rejection] = {}  # by target
+        self._history: dict[str, deque[Rejection]] = {}  # by target
 
     def work(self, seconds: float) -> None:
         """Effort is counted in children, by the footage's clock, so that a replay gives the same result."""
@@ -49,8 +50,13 @@ class Agenda:
         return self.jobs.append(modelling())
 
     def reject(self, target: str, bbox: Rectangle | None, reason: str) -> None:
-        self._latest[target] = Rejection(target, bbox, reason)
-        self.rejections.append(self._latest[target])
+        rejection = Rejection(target, bbox, reason)
+        self.rejections.append(rejection)
+        history = self._history.setdefault(target, deque(maxlen=_MOST_REMEMBERED))
+        if rejection in history:
+            history.remove(rejection)
+        history.append(rejection)
 
-    def latest_rejection(self, target: str) -> Rejection | None:
-        return self._latest.get(target)
+    def turned_down(self, target: str) -> tuple[Rejection, ...]:
+        """Lately, oldest first. A later look covers only what has changed, so one alone says too little."""
+        return tuple(self._history.get(target, ()))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,22 +11,18 @@ from ..rendering.genes import parts_of
 from ..scene.geometry import Plane
 from ..scene.observation import Group, Insight, Light, Rejection, Setting
 from ..segmentation.edges import has_dots
+from ..segmentation.specs import Spec
 from ..tracking.frame import Frame
 from ..tracking.worker import Worker
-from .acquisition import first_fix
+from .acquisition import OUTSIDE_WORKSPACE, first_fix
 from .agenda import Agenda
+from .causes import cause_of, fault_of
 from .colour_things import ColourThings
 from .resting import light_on, note_occluders, settle
 from .segmented_things import SegmentedThings
 from .shape_builder import ShapeBuilder
 from .targets import Targets
 from .track_list import TrackList
-
-_NOTHING_FOUND = {
-    "colours": "nothing of that colour is in view: check its name, or give box:X,Y,W,H round the thing",
-    "mask": "the masks show nothing",
-}
-_NOTHING_STANDS = "nothing was found to model: if it is in view, give point:X,Y on it or box:X,Y,W,H round it"
 
 
 class DefaultMethod:
@@ -43,6 +38,7 @@ class DefaultMethod:
         self.frames = 0
         self.floor: Plane | None = None  # the support, or where the things' undersides show it to be
         self.light: Light | None = None
+        self._causes: dict[Spec, tuple[tuple[Rejection, ...], Rejection]] = {}  # each with its grounds
 
     def update(self, pair: StereoPair, setting: Setting) -> tuple[tuple[Group, ...], int, Light | None]:
         interval = pair.stamp - self.frame.stamp if self.frames else 0.0
@@ -67,11 +63,9 @@ class DefaultMethod:
 
     def rejections(self) -> tuple[Rejection, ...]:
         """Those of the last frame, and one for each target that has yet to find anything."""
-        standing = {rejection.target: rejection for rejection in self._standing()}
-        fresh = [
-            one for one in self.agenda.rejections if replace(one, standing=True) != standing.get(one.target)
-        ]
-        return (*fresh, *standing.values())
+        standing = list(self._standing())
+        told = {(one.target, one.bbox) for one in standing}
+        return (*(one for one in self.agenda.rejections if (one.target, one.bbox) not in told), *standing)
 
     def insight(self) -> Insight:
         fixes = [track.motion.fix for track in self.tracks.seen() if track.motion.fix]
@@ -82,12 +76,19 @@ class DefaultMethod:
 
     def _standing(self) -> Iterator[Rejection]:
         for spec in self.targets.specs:
-            if spec.text not in self.tracks.met and spec.text not in self.agenda.waiting.values():
-                latest = self.agenda.latest_rejection(spec.text)
-                if latest and spec.kind not in ("auto", "scene"):
-                    yield replace(latest, standing=True)
-                elif spec.kind not in ("auto", "scene") or not self.tracks.met:
-                    yield Rejection(spec.text, None, _NOTHING_FOUND.get(spec.kind, _NOTHING_STANDS), True)
+            is_met = bool(self.tracks.met) if spec.kind in ("auto", "scene") else spec.text in self.tracks.met
+            if not is_met and spec.text not in self.agenda.waiting.values():
+                yield self._cause(spec)
+
+    def _cause(self, spec: Spec) -> Rejection:
+        grounds = self.agenda.turned_down(spec.text)
+        was_seen = any(one.reason == OUTSIDE_WORKSPACE for one in grounds)  # a fade to black is then no cause
+        if not was_seen and (fault := fault_of(self.frame)):
+            return Rejection(spec.text, None, fault, True)
+        if spec not in self._causes or self._causes[spec][0] != grounds:  # it may have to measure depth
+            cause = cause_of(spec, grounds, self.frame, self.builder.parameters.workspace)
+            self._causes[spec] = grounds, cause
+        return self._causes[spec][1]
 
     def _start(self, frame: Frame) -> None:
         note_occluders(list(self.agenda.waiting), frame.up)

@@ -81,8 +81,8 @@ class Tally:
                 f"A target is not met: {rejection_text(one.target, one.bbox, one.reason)}"
             )
         if not summary.objects:
-            remedy = "see `rejections`, or " * bool(summary.rejections) + "give the target box:X,Y,W,H"
-            summary.warnings.append(f"Nothing was modelled, so this run says nothing about lifts: {remedy}")
+            cause = next((one.reason for one in summary.rejections if one.standing), "try another target")
+            summary.warnings.append(f"Nothing was modelled, so this run says nothing about lifts: {cause}")
 
     def _follow_lifts(self, result: Result) -> None:
         summary, stamp = self._summary, result.observation.stamp
