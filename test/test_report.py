@@ -1,11 +1,10 @@
 import json
-import os
 import re
-import shutil
 import subprocess
 from itertools import pairwise
 
 import pytest
+from browser import chromium_command
 from known_results import known_result
 
 from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved, solid
@@ -32,17 +31,8 @@ def data_of(report):
 
 def in_chromium(report, fragment=""):
     """The page's elements once its script has run."""
-    chromium = shutil.which("chromium") or shutil.which("google-chrome") or pytest.skip("needs Chromium")
-    flags = (
-        "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
-    )
-    flags += " --disable-sync --enable-logging=stderr --dump-dom" + " --no-sandbox" * (os.geteuid() == 0)
-    command = [
-        chromium,
-        *flags.split(),
-        f"--user-data-dir={report.parent / 'profile'}",
-        report.as_uri() + fragment,
-    ]
+    flags = ["--enable-logging=stderr", "--dump-dom", report.as_uri() + fragment]
+    command = [*chromium_command(report.parent / "profile"), *flags]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
     assert "CONSOLE" not in done.stderr
     return done.stdout.partition("<body>")[2].partition("<script")[0]

@@ -15,6 +15,7 @@ from ..errors import InputError
 
 COMMANDS = {
     "track": "Model and track what a recording shows, and report lifts.",
+    "inspect": "Show what is found in the first frame, and pick a target.",
     "model": "Fetch and prepare the segmenter ahead of its first use.",
     "demo": "Film a simulated arm lifting a dumbbell, and track it.",
     "simulate": "Ask what would happen to the objects of a result.",

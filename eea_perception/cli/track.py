@@ -10,64 +10,22 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import InputError
+from .options import InputCommand, input_options, parameters_from
 
 if TYPE_CHECKING:
     from ..outputs.summary import Summary
     from ..parameters import Parameters
 
-_CALIBRATION_SUFFIXES = (".yaml", ".yml", ".xml", ".ini", ".txt")
-_UP_SOURCES = {
-    "parameter": "as given",
-    "tf": "from TF",
-    "surface": "from the support surface",
-    "level": "as for a level camera",
-}
 _MOST_SHOWN = 10  # lines of a kind
 _MOST_REJECTIONS_SHOWN = 3
 
 
-class _Track(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Lets several files follow one --calibration."""
-        spelt_out: list[str] = []
-        for word in args:
-            follows = spelt_out[-2:-1] == ["--calibration"] or "".join(spelt_out[-1:]).startswith(
-                "--calibration="
-            )
-            spelt_out += (
-                ["--calibration", word]
-                if follows and word.lower().endswith(_CALIBRATION_SUFFIXES) and word[0] != "-"
-                else [word]
-            )
-        return super().parse_args(ctx, spelt_out)
-
-
-@click.command("track", cls=_Track)
+@click.command("track", cls=InputCommand)
 @click.argument(
     "inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False)
 )
 @click.option("-o", "--out", metavar="OUT", required=True, type=Path, help="Folder for the results.")
-@click.option(
-    "--target",
-    metavar="SPEC",
-    multiple=True,
-    help="auto (the default), red, red,yellow, '#rrggbb', dark, point:X,Y, box:X,Y,W,H, "
-    "mask:TOPIC_OR_FOLDER or scene.",
-)
-@click.option(
-    "--calibration", metavar="FILE...", multiple=True, help="ROS, OpenCV or Kalibr files, left first."
-)
-@click.option("--left", metavar="TOPIC", help="The left images in a bag.")
-@click.option("--right", metavar="TOPIC_OR_PATH", help="The right images; `none` for one camera.")
-@click.option(
-    "--depth", metavar="TOPIC_OR_PATH", help="Depth images for the left camera; `none` to use none."
-)
-@click.option("--up", metavar="X,Y,Z", help="Up, in the frame of the results.")
-@click.option("--fps", metavar="N", help="Frames a second of images or a video.")
-@click.option("--seed", metavar="N", help="The same input and seed give the same result.")
-@click.option("--params", metavar="FILE", help="A YAML file of parameters, flat or as the nodes take it.")
-@click.option("-p", "settings", metavar="NAME:=VALUE", multiple=True, help="Set one parameter.")
+@input_options
 @click.option("--jobs", metavar="N", type=click.IntRange(1, 512), default=1, help="Inputs to track at once.")
 @click.option("--dask", metavar="ADDRESS", help="Track them on this Dask cluster, which shares the files.")
 @click.option("--resume", is_flag=True, help="Keep finished results in OUT, and track the rest.")
@@ -75,8 +33,6 @@ class _Track(click.Command):
 def command(
     inputs: tuple[Path, ...],
     out: Path,
-    params: str | None,
-    settings: tuple[str, ...],
     jobs: int,
     dask: str | None,
     resume: bool,
@@ -89,9 +45,7 @@ def command(
     and maybe right/ or depth/, with left.yaml and right.yaml beside them. Several inputs get a folder each in
     OUT, with one lifts.csv and a runs.csv.
     """
-    from ..parameters.loading import load_parameters
-
-    parameters = load_parameters(params, _overrides(settings, options))
+    parameters = parameters_from(**options)
     out = out.expanduser()
     gc.disable()  # what the libraries make as they load is never garbage
     try:
@@ -121,6 +75,8 @@ def track_recording(
 
 def describe(summary: Summary, out: Path) -> str:
     """A few lines for a person."""
+    from ..outputs.summary import UP_SOURCES
+
     dropped = sum(summary.frames_dropped.values())
     scale = "in metres" if summary.metric else "one camera, so not metric"
     frames = f"{summary.frames} frames ({summary.seconds:.1f} s)" if summary.frames > 1 else "1 frame"
@@ -129,8 +85,8 @@ def describe(summary: Summary, out: Path) -> str:
     events = ", ".join(f"{count} {kind}" for kind, count in summary.events.items())
     lines = [
         f"Read     {frames} of {summary.source}" + f"; {dropped} more dropped" * bool(dropped),
-        f"Frame    {summary.frame_id}, {scale}; up {_UP_SOURCES[summary.up_source]}",
-        f"Objects  {objects if summary.objects else 'none found: try another --target, such as box:X,Y,W,H'}",
+        f"Frame    {summary.frame_id}, {scale}; up {UP_SOURCES[summary.up_source]}",
+        f"Objects  {objects if summary.objects else 'none found'}",
         f"Events   {events or 'none' if summary.objects else 'not known, since nothing was modelled'}",
     ]
     lifts = []
@@ -140,7 +96,7 @@ def describe(summary: Summary, out: Path) -> str:
         lifts.append(
             f"object {lift.object} at {lift.seconds:.2f} s, to {height}, for {lift.duration:.2f} s, {ending}"
         )
-    lines += _listed("Lift", lifts, "lifts.csv") + _doubts(summary)
+    lines += listed("Lift", lifts, "lifts.csv") + _doubts(summary)
     report = out / "report.html"
     return "\n".join([*lines, f"Results  {out}" + (f"; open {report}" if report.exists() else "")])
 
@@ -162,23 +118,13 @@ def _doubts(summary: Summary) -> list[str]:
         for stands in (True, False)
     )
     return [
-        *_listed("Lost", losses, "events.jsonl"),
-        *_listed("Not met", unmet, "summary.json"),
+        *listed("Lost", losses, "events.jsonl"),
+        *listed("Not met", unmet, "summary.json"),
         *["         so whatever happened to that is not known"] * bool(unmet),
-        *_listed("Rejected", rejected, "summary.json", _MOST_REJECTIONS_SHOWN),
+        *listed("Rejected", rejected, "summary.json", _MOST_REJECTIONS_SHOWN),
     ]
 
 
-def _listed(label: str, items: Sequence[str], file: str, most: int = _MOST_SHOWN) -> list[str]:
+def listed(label: str, items: Sequence[str], file: str, most: int = _MOST_SHOWN) -> list[str]:
     more = [f"         and {len(items) - most} more in {file}"] * (len(items) > most)
     return [f"{label:8} {item}" for item in items[:most]] + more
-
-
-def _overrides(settings: Sequence[str], options: dict[str, Any]) -> dict[str, Any]:
-    overrides: dict[str, Any] = {}
-    for setting in settings:
-        name, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"-p {setting} sets nothing: write -p NAME:=VALUE")
-        overrides[name.removesuffix(":").strip()] = value
-    return overrides | {name: value for name, value in options.items() if value not in (None, ())}

@@ -1,23 +1,9 @@
-"use strict";
-const byId = (id) => document.getElementById(id);
-const run = JSON.parse(byId("data").textContent);
 const MOTION = ["lift", "place", "drop", "slide"];
 const INKS = ["#2b7bd6", "#12a07c", "#b05cd1", "#d9536f", "#7f8c1f", "#1b9db8", "#c7701c", "#78808c"];
 const UP_FROM = { parameter: "the up parameter", tf: "TF", surface: "the support surface", level: "a camera taken to be level" };
 const CHART = { left: 70, right: 1082, top: 34, bottom: 166 };
 const VIEW = { width: 420, height: 225 };
 
-// Text only ever enters the page as text nodes.
-function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children);
-  return element;
-}
-const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS(byId("chart").namespaceURI, tag), attributes, children);
-
-const counted = (n, noun) => `${n || "no"} ${noun}${n === 1 ? "" : "s"}`;
 const unit = run.metric ? "mm" : "units";
 const amount = (metres) => String(run.metric ? Math.round(1000 * metres) : +metres.toPrecision(3));
 const length = (metres) => `${amount(metres)} ${unit}`;
@@ -49,15 +35,14 @@ function writeHeader() {
   }
   byId("facts").textContent = facts.join(" · ");
   const events = Object.values(run.counts).reduce((a, b) => a + b, 0);
-  const notes = [
-    !run.objects.length && "Nothing in the footage matched the target, so this run says nothing about lifts. Try another --target.",
+  writeNotes([
+    !run.objects.length && "With no object, this run says nothing about lifts.",
     ...unmet.map((one) => `The target ${one.target} is not met, so whatever happened to it is not known: ${one.reason}`),
     run.moreRejections && `${counted(run.moreRejections, "more rejection")} can be found in frames.jsonl.`,
     !run.metric && "One camera saw this, so lengths are right only up to scale.",
     run.moreObjects && `The first ${run.objects.length} objects are listed. All are in frames.jsonl.`,
     events > run.events.length && `${run.events.length} of ${events} events are shown. All are in events.jsonl.`,
-  ];
-  byId("notes").append(...notes.filter(Boolean).map((note) => html("p", {}, note)));
+  ]);
 }
 
 function partLine({ shape, size: [x, y, z], colour }) {
@@ -266,5 +251,7 @@ if (run.shots.length) {
   wireControls();
   (window.onhashchange = () => seek(firstShot().time))();
 }
-byId("views").hidden = !run.shots.length;
+if (run.view) showView(run.view);
+byId("views").hidden = run.shots.length < (run.view ? 2 : 1);
+byId("views").classList.toggle("unmodelled", !run.objects.length);
 byId("timeline").hidden = run.shots.length < 2;

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 from typing import TYPE_CHECKING, Any
-
-import msgspec
 
 from ..messages.records import FORMAT_VERSION
 from ..parameters import Parameters
@@ -17,8 +13,10 @@ from ..physics.inertia import inertia_of
 from ..scene.geometry import Array
 from ..scene.observation import Observation
 from ..scene.structure import Event, Object, Structure
+from .page import legible, page_of
 from .rejections import RejectionList
 from .report_samples import Album, Trace
+from .view import View, track_command, view_of
 
 if TYPE_CHECKING:
     from ..perception import Result
@@ -40,8 +38,8 @@ class _Story:
 
 
 class ReportWriter:
-    def __init__(self, out: Path, parameters: Parameters) -> None:
-        self._out, self._parameters = Path(out), parameters
+    def __init__(self, out: Path, parameters: Parameters, recording: Path = Path("INPUT")) -> None:
+        self._out, self._parameters, self._recording = Path(out), parameters, recording
         self._album = Album()
         self._rejections = RejectionList()
         self._stories: dict[int, _Story] = {}
@@ -49,13 +47,14 @@ class ReportWriter:
         self._counts: Counter[str] = Counter()
         self._frames = self._tracked = 0
         self._seconds = 0.0
+        self._first: Result | None = None
         self._last: Result | None = None
         self._more_objects = False
 
     def add(self, result: Result) -> None:
         if self._last:  # a bag that loops still goes forwards here
             self._seconds += max(result.observation.stamp - self._last.observation.stamp, 0)
-        self._last = result
+        self._first, self._last = self._first or result, result
         self._frames += 1
         self._rejections.add(result.observation)
         self._tracked += any(thing.state != "lost" for thing in result.structure.objects)
@@ -68,13 +67,7 @@ class ReportWriter:
     def close(self) -> None:
         if self._last:
             self._album.finish(self._seconds, self._last)
-        # With no "<" in it, nothing that a user named can end the script element that holds it.
-        data = msgspec.json.encode(self._data()).decode().replace("<", "\\u003c")
-        page, style, script = (
-            files(__package__).joinpath(f"report.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-        )
-        text = Template(page).substitute(style=style, script=script, data=data)
-        (self._out / "report.html").write_text(text, "utf-8")
+        (self._out / "report.html").write_bytes(page_of("report", self._data()))
 
     def _follow(self, thing: Object, result: Result) -> None:
         if thing.id not in self._stories:
@@ -106,7 +99,7 @@ class ReportWriter:
         last = self._last.observation if self._last else None
         return {
             "version": FORMAT_VERSION,
-            "title": self._out.resolve().name.encode(errors="replace").decode(),
+            "title": legible(self._out.resolve().name),
             "target": self._parameters.target,
             "method": self._parameters.method,
             "frames": self._frames,
@@ -125,7 +118,13 @@ class ReportWriter:
             "rejections": self._rejections.entries,
             "moreRejections": self._rejections.omitted,
             "shots": self._album.shots,
+            "view": None if self._stories else self._view(),
         }
+
+    def _view(self) -> View | None:
+        """Of the first frame, since that is where a target is given."""
+        command = track_command(self._recording, Path(f"{self._out.resolve()}_picked"), self._parameters)
+        return view_of(self._first, command) if self._first else None
 
     def _described(self, story: _Story) -> dict[str, Any]:
         thing = story.last

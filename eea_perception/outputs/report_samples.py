@@ -89,7 +89,7 @@ class Album:
             "frame": observation.frame,
             "time": round(time, 3),
             "size": (camera.width, camera.height),
-            "jpeg": _jpeg(result.pair.images[0]),
+            "jpeg": jpeg_of(result.pair.images[0]),
             "queried": np.rint(queried[:: 1 + len(queried) // _MOST_QUERIED]).astype(int).tolist(),
             "pixels": int(observation.pixels),
             "ms": round(result.ms, 2),
@@ -100,10 +100,10 @@ class Album:
         }
 
 
-def _jpeg(image: Array) -> bytes:
-    if (scale := _WIDEST / max(image.shape[:2])) < 1:
+def jpeg_of(image: Array, widest: int = _WIDEST, quality: int = 60) -> bytes:
+    if (scale := widest / max(image.shape[:2])) < 1:
         image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    quality = 60 if scale < 2 else 92  # a small image is shown enlarged
+    quality = quality if scale < 2 else 92  # a small image is shown enlarged
     return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
@@ -115,11 +115,11 @@ def _parts(result: Result, axes: Array) -> list[dict[str, Any]]:
             "object": owners.get(tracked.id),
             "hidden": group.presence == "hidden",
             "shape": tracked.part.shape,
-            "position": _rounded(tracked.part.position @ axes, 4),
-            "axes": _rounded(tracked.part.rotation.T @ axes, 3),
-            "size": _rounded(tracked.part.size, 4),
-            "colour": _rounded(tracked.part.colour, 2),
-            "outlines": [_rounded(loop, 1) for loop in outlines(tracked.part, result.pair.cameras[0])],
+            "position": rounded(tracked.part.position @ axes, 4),
+            "axes": rounded(tracked.part.rotation.T @ axes, 3),
+            "size": rounded(tracked.part.size, 4),
+            "colour": rounded(tracked.part.colour, 2),
+            "outlines": [rounded(loop, 1) for loop in outlines(tracked.part, result.pair.cameras[0])],
         }
         for group in result.observation.groups
         if group.presence != "lost"
@@ -127,5 +127,5 @@ def _parts(result: Result, axes: Array) -> list[dict[str, Any]]:
     ]
 
 
-def _rounded(values: Any, digits: int) -> Any:
+def rounded(values: Any, digits: int) -> Any:
     return np.asarray(values, float).round(digits).tolist()

@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
@@ -47,7 +48,7 @@ def track_recording(
     if path.resolve() in [file.resolve() for file in results_in(out)]:
         raise InputError(f"{recording} is one of the results in {out}: choose another folder")
     summary = Summary(input=str(path), parameters=plain_parameters(parameters))
-    with _warnings_into(summary.warnings), open_recording(recording, parameters) as pairs:
+    with warnings_into(summary.warnings), open_recording(recording, parameters) as pairs:
         summary.source = pairs.description
         stream = iter(pairs)
         first = next(stream)  # sets the decoder going while the kernels load
@@ -80,10 +81,11 @@ def _writing(out: Path, parameters: Parameters, summary: Summary) -> Iterator[li
     """However the run ends, the files are closed and the summary says how it ended."""
     lines = LineWriter(out, parameters)  # fails if another run has just taken the folder
     write_summary(out, summary)
+    writers = _writers(parameters, Path(summary.input))
     try:
         with ExitStack() as stack:
             sinks: list[Sink] = [stack.enter_context(closing(sink)) for sink in (lines, Tally(summary))]
-            sinks += [stack.enter_context(closing(make(out, parameters))) for make in _writers(parameters)]
+            sinks += [stack.enter_context(closing(make(out, parameters))) for make in writers]
             yield sinks
         summary.status = "done"
     except BaseException as error:
@@ -93,12 +95,12 @@ def _writing(out: Path, parameters: Parameters, summary: Summary) -> Iterator[li
         write_summary(out, summary)
 
 
-def _writers(parameters: Parameters) -> Iterator[Any]:
+def _writers(parameters: Parameters, recording: Path) -> Iterator[Any]:
     yield UrdfWriter
     if parameters.report:
         from .report import ReportWriter
 
-        yield ReportWriter
+        yield partial(ReportWriter, recording=recording)
     if parameters.mcap:
         from .replay import ReplayWriter
 
@@ -110,7 +112,7 @@ def _writers(parameters: Parameters) -> Iterator[Any]:
 
 
 @contextmanager
-def _warnings_into(warnings: list[str]) -> Iterator[None]:
+def warnings_into(warnings: list[str]) -> Iterator[None]:
     class Keeper(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             if (

@@ -12,6 +12,12 @@ from .out_folder import LIFTS, SUMMARY, write_table, write_whole
 from .rejections import Rejected
 
 FORMAT_VERSION = 1
+UP_SOURCES = {
+    "parameter": "as given",
+    "tf": "from TF",
+    "surface": "from the support surface",
+    "level": "as for a level camera",
+}
 
 
 class Lift(msgspec.Struct):
