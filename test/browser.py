@@ -66,7 +66,8 @@ class Tab:
         element = f"document.querySelector({selector!r})"
         self.value(f"{element}.scrollIntoView({{block: 'nearest'}})")
         box = self.value(f"{element}.getBoundingClientRect().toJSON()")
-        return {"x": box["x"] + across * box["width"], "y": box["y"] + down * box["height"]}
+        left, top = self.value("[visualViewport.offsetLeft, visualViewport.offsetTop]")
+        return {"x": box["x"] + across * box["width"] - left, "y": box["y"] + down * box["height"] - top}
 
     def hover(self, place):
         self.call("Input.dispatchMouseEvent", type="mouseMoved", **place)

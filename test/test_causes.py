@@ -69,6 +69,15 @@ def test_a_blank_picture_is_the_cause_for_as_long_as_it_lasts(pair, levels, word
     assert "nothing of that colour" in standing([blank(pair, *levels), pair], "blue")[0]
 
 
+def test_a_hole_in_the_depth_is_the_cause_unless_it_is_at_the_border(pair):
+    depth = np.full((480, 640), 700, "u2")
+    depth[:100, :100] = depth[200:260, 300:360] = 0
+    frame = Frame(replace(pair, depth=depth), setting_of(pair, (0, 0, 1)), 0, 0.0)
+    for bbox, is_cause in (((300, 200, 60, 60), True), ((0, 0, 100, 100), False), ((99, 99, 50, 50), False)):
+        cause = cause_of(read_spec("auto"), [Rejection("auto", bbox, "any")], frame, ())
+        assert (UNKNOWN_RANGE[1] in cause.reason) == is_cause
+
+
 def test_an_empty_depth_image_is_the_cause(pair):
     empty = replace(pair, images=pair.images[:1], rig=left_eye_of(pair.rig), depth=np.zeros((480, 640), "u2"))
     assert "the depth image has no readings:" in standing([empty])[0]

@@ -98,6 +98,14 @@ def test_a_click_and_a_drag_give_raw_pixels_in_any_window(tab, page, window, han
     assert target(tab) == "box:500,476,140,4"
 
 
+def test_a_tap_is_right_after_a_pinch(tab, page):
+    tab.open(page)
+    tab.call("Emulation.setPageScaleFactor", pageScaleFactor=2)
+    tab.finger(pixel(tab, 100, 120))
+    tab.call("Emulation.setPageScaleFactor", pageScaleFactor=1)
+    assert target(tab) == "point:100,120"
+
+
 def test_the_keyboard_gives_a_point_and_a_rectangle(tab, page):
     tab.open(page)
     tab.value("byId('picture').focus()")

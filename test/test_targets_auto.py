@@ -124,4 +124,4 @@ def test_blank_and_garbage_frames_give_nothing(size, channels):
     frames = [tuple(random.integers(0, 256, (2, *shape), np.uint8)), (np.zeros(shape, np.uint8),) * 2]
     seen = watch([StereoPair(0, images, rig) for images in frames for _ in range(45)])
     assert not any(observation.groups for observation in seen)
-    assert "box:X,Y,W,H" in reasons_in(seen[-1])
+    assert "picture is black" in reasons_in(seen[-1])

@@ -22,7 +22,7 @@ _NOTHING_FOUND = {
 }
 _STEP = 8  # pixels between those that tell whether a picture is blank
 _BLANK, _BLACK, _WHITE = 16, 24, 240  # grey levels: the spread of noise alone, and the extremes
-_LEAST_READINGS = 0.01  # of a depth image
+_LEAST_READINGS, _HOLE = 0.01, 0.1  # shares with depth: of an image, and of a thing's middle
 _MOST_REASONS, _MOST_PLACES = 3, 8
 
 
@@ -33,7 +33,8 @@ def fault_of(frame: Frame) -> str:
         stray = len(levels) // 1000  # hot pixels
         least, most = levels[stray], levels[-1 - stray]
         if (most - least).max() <= _BLANK or most.max() < _BLACK:
-            look = "black" if most.max() < _BLACK else "white" if least.min() > _WHITE else "blank"
+            blank = "blank, so nothing in it differs from its surroundings"  # it may be a bare, plain table
+            look = "black" if most.max() < _BLACK else "white" if least.min() > _WHITE else blank
             picture = f"{side} picture" if len(frame.images) > 1 else "picture"
             return f"the {picture} is {look}: check the lens cap, the light and the exposure"
     has_depth_alone = frame.depth is not None and len(frame.images) == 1
@@ -51,7 +52,7 @@ def cause_of(
     """
     is_named = spec.kind not in ("auto", "scene")
     outside = [one for one in turned_down if one.reason == OUTSIDE_WORKSPACE]
-    unranged = [one for one in turned_down if one.reason in UNKNOWN_RANGE]
+    is_unranged = any(one.reason in UNKNOWN_RANGE or _is_hole(one.bbox, frame) for one in turned_down)
     telling = (outside or turned_down)[-1:]
     if outside:
         lead = OUTSIDE_WORKSPACE if is_named else "all that would have been modelled lies outside `workspace`"
@@ -59,14 +60,25 @@ def cause_of(
         reason = f"{lead}, {where}: widen or unset `workspace`"
     elif is_named and telling:
         reason = telling[0].reason
-    elif unranged:
+    elif is_unranged:
         remedy = "the calibration" if frame.depth is None else "the camera's range, or set depth:=none"
-        reason = f"something was found, but {unranged[-1].reason}: check {remedy}"
+        reason = f"something was found, but {UNKNOWN_RANGE[frame.depth is not None]}: check {remedy}"
     elif turned_down:
         reason = f"all that was seen was turned down ({_tally(turned_down)}): {_NAME_IT}"
     else:
         reason = _NOTHING_FOUND.get(spec.kind, f"nothing in view differs from its surroundings: {_NAME_IT}")
     return Rejection(spec.text, telling[0].bbox if is_named and telling else None, reason, True)
+
+
+def _is_hole(bbox: Rectangle | None, frame: Frame) -> bool:
+    """In the depth image, and clear of its border, where the background is often out of range."""
+    if bbox is None or frame.depth is None:
+        return False
+    (x, y, width, height), (rows, columns) = bbox, frame.depth.shape[:2]
+    if min(x, y, columns - x - width, rows - y - height) < _STEP:
+        return False
+    middle = frame.depth[y + height // 4 : y + height - height // 4, x + width // 4 : x + width - width // 4]
+    return bool(np.count_nonzero(middle > 0) < _HOLE * middle.size)
 
 
 def _tally(rejections: Sequence[Rejection]) -> str:

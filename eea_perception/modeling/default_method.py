@@ -84,7 +84,9 @@ class DefaultMethod:
         grounds = self.agenda.turned_down(spec.text)
         was_seen = any(one.reason == OUTSIDE_WORKSPACE for one in grounds)  # a fade to black is then no cause
         if not was_seen and (fault := fault_of(self.frame)):
-            return Rejection(spec.text, None, fault, True)
+            return Rejection(
+                spec.text, spec.rectangle if spec.kind in ("box", "point") else None, fault, True
+            )
         if spec not in self._causes or self._causes[spec][0] != grounds:  # it may have to measure depth
             cause = cause_of(spec, grounds, self.frame, self.builder.parameters.workspace)
             self._causes[spec] = grounds, cause
