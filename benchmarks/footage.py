@@ -8,10 +8,9 @@ import cv2
 import numpy as np
 
 from eea_perception.camera.rig import Camera, Rig, StereoPair, pinhole_rig
-from eea_perception.experiments.filming import TABLE, Studio
+from eea_perception.experiments.filming import Studio
+from eea_perception.experiments.filming_prints import Print, hits_of, overprint
 from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved, solid
-from eea_perception.rendering.genes import genes_of
-from eea_perception.rendering.shade import cast
 from eea_perception.scene.parts import Part
 
 
@@ -50,18 +49,8 @@ def blocks() -> StereoPair:
     )
 
 
-def _hits(parts: Sequence[Part], camera: Camera) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each pixel: the part that it shows or -1, the point there or on the table, and that one's depth."""
-    y, x = np.indices((camera.height, camera.width))
-    directions = camera.rays(np.column_stack([x.ravel(), y.ravel()]))
-    rays = np.vstack([np.tile(camera.centre[:, None], x.size), directions.T]).astype(np.float32, order="C")
-    hits = cast(genes_of(parts), rays, TABLE)
-    offsets = (directions * np.where(hits.depth < 9, hits.depth, 0)[:, None]).reshape(*x.shape, 3)
-    return hits.index.reshape(x.shape), camera.centre + offsets, offsets @ camera.pose[:3, 2]
-
-
 def silhouette(parts: Sequence[Part], camera: Camera) -> np.ndarray:
-    return _hits(parts, camera)[0] >= 0
+    return hits_of(parts, camera)[0] >= 0
 
 
 def rectangle_round(parts: Sequence[Part], pair: StereoPair, margin: int = 3) -> str:
@@ -74,18 +63,19 @@ def printed(
 ) -> StereoPair:
     """The parts bear patches of many colours, which move with them."""
     images = studio.draw([*parts, *others])
-    palette = np.random.default_rng(0).integers(10, 250, (64, 3))
     for image, camera in zip(images, studio.rig.cameras, strict=True):
-        shown, points, _ = _hits([*parts, *others], camera.moved(studio.pose))
-        for n, part in enumerate(parts):
-            cells = np.floor((points[shown == n] - part.position) @ part.rotation / 0.017 + 0.25).astype(int)
-            image[shown == n] = palette[(cells @ (1, 5, 11) + n) % 64]
+        overprint(image, camera.moved(studio.pose), [*parts, *others], [*map(_patches, range(len(parts)))])
     return studio.develop(stamp, images)
+
+
+def _patches(shift: int) -> Print:
+    palette = np.random.default_rng(0).integers(10, 250, (64, 3))
+    return lambda points: palette[(np.floor(points / 0.017 + 0.25).astype(int) @ (1, 5, 11) + shift) % 64]
 
 
 def with_depth(pair: StereoPair, parts: Sequence[Part]) -> StereoPair:
     """The left image alone, with a depth camera's millimetres."""
-    metres = _hits(parts, pair.cameras[0])[2]
+    metres = hits_of(parts, pair.cameras[0])[2]
     millimetres = 1000 * metres + np.random.default_rng(0).normal(0, 1, metres.shape)
     depth = np.where((metres > 0) & (metres < 4), millimetres, 0).astype(np.uint16)
     return replace(pair, images=pair.images[:1], rig=left_eye_of(pair.rig), depth=depth)

@@ -8,7 +8,6 @@ from launch_ros.substitutions import ExecutableInPackage
 from eea_perception.ros.launching import PACKAGE, describe, is_set, parameters, replay
 
 ARGUMENTS = {
-    "target": ("red", "What to model"),
     "out": (str(Path.home() / ".ros" / "eea_demo"), "Where the bag is filmed, the first time"),
 }
 

@@ -27,9 +27,9 @@ venv/bin/python - <<'PYTHON'
 import eea_perception as eea
 
 told = [event.type for event in eea.read_events("out/events.jsonl")]
-assert [told.count(kind) for kind in ("appear", "lift", "place")] == [3, 1, 1], told
+assert [told.count(kind) for kind in ("appear", "lift", "place")] == [4, 1, 1], told
 PYTHON
-# Those things are followed by their colours. A rectangle takes the other cues.
+# The dumbbell was followed by its colour. A rectangle takes the other cues.
 venv/bin/eea track bag -o boxed --target box:225,260,239,96
 grep -q '"lift"' boxed/events.jsonl
 echo "The installed package takes $(du -sm venv | cut -f1) MB, and works"

@@ -24,8 +24,8 @@ from ..errors import InputError
 def command(out: Path, film_only: bool) -> None:
     """Film a simulated arm lifting a dumbbell, and track it.
 
-    pybullet's Panda grips a red dumbbell, lifts it and puts it down. The footage is recorded as OUT/bag,
-    which later runs use again.
+    pybullet's Panda grips a red dumbbell, lifts it and puts it down, among printed groceries. No target is
+    given. The footage is recorded as OUT/bag, which later runs use again.
     """
     from ..experiments.demo import demo_bag
     from ..outputs.out_folder import results_in
@@ -41,5 +41,5 @@ def command(out: Path, film_only: bool) -> None:
     bag = demo_bag(out)
     click.echo(f"Footage  {bag}")
     if not film_only:
-        track_recording(bag, out, Parameters(target=("red",), video=True), overwrite=True)
-        click.echo(f"Next     eea simulate {shlex.quote(str(out))} --push 1 --direction away")
+        for lift in track_recording(bag, out, Parameters(video=True), overwrite=True).lifts[:1]:
+            click.echo(f"Next     eea simulate {shlex.quote(str(out))} --push {lift.object} --direction away")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import click
 import cv2
-import numpy as np
 
 from ..camera.rig import pinhole_rig
 from ..messages.overlay import write_label
@@ -23,8 +22,7 @@ from .demo import FPS, demo_bag
 from .filming import TABLE
 from .filming_scenes import look_at
 
-_CROP = np.s_[:420, :600]
-_WIDTH, _HEIGHT, _EVERY = 320, 420, 2
+_WIDTH, _HEIGHT, _EVERY = 360, 480, 2
 
 
 @click.command()
@@ -32,11 +30,11 @@ _WIDTH, _HEIGHT, _EVERY = 320, 420, 2
 @click.option("--demo", type=Path, default="out/demo", help="The folder that holds, or gets, the demo's bag.")
 def main(gif: Path, demo: Path) -> None:
     """Track the demo, and animate its overlay beside the evolved model."""
-    parameters = Parameters(target=("red",))
+    parameters = Parameters()
     perception, captions, renderer, images = Perception(parameters), Captions(), BulletRenderer(), []
     with open_recording(demo_bag(demo), parameters) as pairs:
         for frame, result in enumerate(map(perception.update, pairs)):
-            footage = captions.picture(result)[_CROP]
+            footage = captions.picture(result)
             if frame % _EVERY == 0:
                 write_label(footage, "left camera; queried pixels in blue", (12, _HEIGHT - 12))
                 images.append(cv2.hconcat([footage, _model(renderer, result, frame / FPS)]))
@@ -47,9 +45,9 @@ def main(gif: Path, demo: Path) -> None:
 
 def _model(renderer: BulletRenderer, result: Result, time: float) -> Array:
     """From a viewpoint that circles it; drawn at twice the size, for smooth edges."""
-    angle = 0.9 - 0.45 * time
-    pose = look_at((0.7 * math.sin(angle), -0.7 * math.cos(angle), 0.42), (0.025, 0, 0.07))
-    camera = pinhole_rig(2 * _WIDTH, 2 * _HEIGHT, 1500).cameras[0].moved(pose)
+    angle = 0.4 - 0.25 * time
+    pose = look_at((1.2 * math.sin(angle), -1.2 * math.cos(angle), 0.7), (0.07, 0.04, 0.07))
+    camera = pinhole_rig(2 * _WIDTH, 2 * _HEIGHT, 1400).cameras[0].moved(pose)
     parts = [tracked.part for group in result.observation.groups for tracked in group.parts]
     image = renderer.picture(parts, camera, LIGHT, TABLE).colour
     image = cv2.resize(image, (_WIDTH, _HEIGHT), interpolation=cv2.INTER_AREA)

@@ -34,7 +34,7 @@ def main(out: Path) -> None:
         from .demo_listener import DemoListener
 
         # The modeler compiles while the bag is filmed. Until both are done, silence is no news.
-        processes.extend(_start(node, target="red", silence=300) for node in THREE_NODES)
+        processes.extend(_start(node, silence=300) for node in THREE_NODES)
         processes.append(_start("player", bag=demo_bag(out), silence=300))
         return [DemoListener(out, lambda: _finished(processes))]
 

@@ -28,8 +28,8 @@ class DemoListener(EeaNode):
         self._out, self._finished = out, finished
         self._events: list[Event] = []
         self._unpictured: dict[str, deque[Event]] = {OVERLAY.name: deque(), MODEL_IMAGE.name: deque()}
-        self._pictures: list[Path] = []
-        self._shown: object = None
+        self._pictures: set[Path] = set()
+        self._shown: dict[int, object] = {}  # by object
         self._start: float | None = None
         self.create_subscription(String, STRUCTURE.name, self._on_structure, qos_of(STRUCTURE))
         self.create_subscription(String, EVENTS.name, self._on_event, qos_of(EVENTS))
@@ -49,11 +49,11 @@ class DemoListener(EeaNode):
     def _on_structure(self, message: Any) -> None:
         scene = msgspec.json.decode(message.data, type=StructureRecord)
         shapes = {part.id: part for part in scene.parts}
-        outline = [(o.id, o.rigid, [shapes[n].shape for n in o.parts if n in shapes]) for o in scene.objects]
-        if outline == self._shown:
-            return
-        self._shown = outline
         for thing in scene.objects:
+            outline = thing.rigid, [shapes[n].shape for n in thing.parts if n in shapes]
+            if outline == self._shown.get(thing.id):
+                continue
+            self._shown[thing.id] = outline
             parts = ", ".join(
                 f"{part.shape.value} {'x'.join(f'{1e3 * side:.0f}' for side in part.size)} mm"
                 for part in scene.parts
@@ -73,8 +73,9 @@ class DemoListener(EeaNode):
         waiting = self._unpictured[kind]
         while waiting and waiting[0].stamp <= stamp_of(image):
             event = waiting.popleft()
-            self._pictures.append(self._out / f"{kind}_{event.frame:03}_{event.type}.png")
-            cv2.imwrite(str(self._pictures[-1]), ImageDecoder().decode(image))
+            path = self._out / f"{kind}_{event.frame:03}_{event.type}.png"
+            self._pictures.add(path)
+            cv2.imwrite(str(path), ImageDecoder().decode(image))
 
     def _say(self, stamp: float, topic: str, text: str) -> None:
         self._start = self._start or stamp
