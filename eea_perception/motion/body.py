@@ -44,11 +44,12 @@ class Body:
         self.stamp = observation.stamp
         self._solids: list[Solid] = []
         self.now = self._read(group, observation, view)
-        self.phases = Phases(self.now, self.meter, self.bearer)
+        self.phases = Phases(self.now, self.meter, self.bearer, group.began_aloft)
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
         self.home_form = self.form  # its shape before the present motion could bend it
         self.settling = 0  # frames in which the tracker may still be straightening a new piece
         self.lost = group.presence == "lost"
+        self.before_gap: Reading | None = None  # if it rested then, and has not been seen since
         self.hinged_to: Body | None = None  # then its own motion is no lift or slide
         self.unsurveyed = True  # what it touches and stands on has yet to be found
 
@@ -80,6 +81,8 @@ class Body:
 
     def update(self, group: Group, observation: Observation, view: Viewpoint, gap: bool) -> list[Finding]:
         """Take the group as it is now. After a `gap` in the frames nothing is known of how it got there."""
+        if gap and self.state in ("resting", "sliding"):
+            self.before_gap = self.phases.anchor
         if group.presence != "seen":
             self.group = group
             return self._lose() if group.presence == "lost" else []
@@ -87,10 +90,15 @@ class Body:
         if not self.form.describes(group):
             self._revise(group)
         self.now = now = self._read(group, observation, view)
-        if self.lost:
-            self.lost = False
+        rested, self.before_gap = self.before_gap, None
+        back = [Finding("found", now.stamp, {"unseen": now.unseen, "visible": now.visible})] * self.lost
+        self.lost = False
+        if rested and (lift := self.phases.lift_unseen(replace(rested, stamp=before.stamp), now)):
+            self.turning = Turning(now)
+            return [*back, lift]
+        if back:
             self._restart("unknown")
-            return [Finding("found", now.stamp, {"unseen": now.unseen, "visible": now.visible})]
+            return back
         if observation.shaken or gap:
             self._resume(before, observation.shaken)
             return []
@@ -215,7 +223,9 @@ class Body:
             self._restart("unknown" if self.meter.shift(before, self.now).size > 1 else phases.state)
 
     def _restart(self, state: State) -> None:
+        in_hand = self.phases.in_hand
         self.phases.begin(state, self.now)
+        self.phases.in_hand = in_hand
         self.turning, self.growing, self.unsurveyed = Turning(self.now), Growing(), True
 
 

@@ -28,11 +28,12 @@ RELEASE = 0.08  # share of the outline that an opening hand uncovers
 class Phases:
     """`home` is where it last rested. `anchor` is what a rise is measured from: it follows a slide."""
 
-    def __init__(self, reading: Reading, meter: Meter, bearer: Callable[[], Bearer]) -> None:
+    def __init__(self, reading: Reading, meter: Meter, bearer: Callable[[], Bearer], in_hand: bool) -> None:
         self.meter, self.bearer = meter, bearer
         self.history = History([reading])
         self.on: Bearer = None
         self.begin("unknown")
+        self.in_hand = in_hand
 
     def begin(self, state: State, reading: Reading | None = None) -> None:
         """Start afresh from a reading, by default the latest."""
@@ -42,6 +43,7 @@ class Phases:
         self.still, self.level, self.stride = Dwell(reading), Dwell(reading), Dwell(reading)
         self.shift = self.meter.shift(reading, reading)
         self.borne = state == "resting"  # something bears it, known or not, so it can be lifted
+        self.in_hand = False  # it has been aloft since it was first seen, so time proves nothing
         self.quiet = 0
         self.sights, self.rising, self.leaving, self.peak = 1, 0, 0, 0.0
         self.left: Bearer = None  # what it was lifted from
@@ -95,6 +97,8 @@ class Phases:
             if self.level.lasted(SETTLE):
                 self._rest()
             return None
+        if self.in_hand:
+            return self._while_in_hand(now)
         if self.state == "unknown" and self._while_unknown(now):
             return None
         return self._moved_unseen(now) if held_back else self._while_borne(now)
@@ -130,6 +134,36 @@ class Phases:
         self.begin("resting")
         self.sights = 2
         self.survey()
+
+    def _while_in_hand(self, now: Reading) -> Finding | None:
+        """Its lift was not seen, but its end is told."""
+        if fall := fall_in_flight(self.history, self.meter):
+            self.state, self.in_hand = "falling", False
+            return fall
+        if not self.level.lasted(SETTLE, SETTLE_SLOWLY) or self.bearer() is None:
+            return None
+        if self.shift.size < 1:  # it stands on something that has been modelled since
+            self._rest()
+            return None
+        return self._end_with({"sign": "contact", "rise": self.shift.rise})
+
+    def _end_with(self, evidence: dict[str, float | str]) -> Finding:
+        ending = fall_in_hindsight(self.history, self.meter) or Finding("place", self.level.since.stamp, evidence)
+        self._rest()
+        return ending
+
+    def lift_unseen(self, before: Reading, now: Reading) -> Finding | None:
+        """After a gap in the frames: what rested before it, and is now in the air, has been lifted."""
+        meter, shift = self.meter, self.meter.shift(before, now)
+        allowed = 2 * shift.rise_limit + meter.slope * shift.across + meter.tipping_doubt(before, now)
+        if not meter.setting.metric or meter.clearance(before, now) < allowed or self.bearer() is not None:
+            return None
+        left = self.on
+        self.begin("lifted", before)
+        self.history.add(now)
+        self.shift, self.left, self.on, self.peak = shift, left, None, shift.rise
+        evidence = {"rise": shift.rise, "across": shift.across, "limit": shift.rise_limit}
+        return Finding("lift", before.stamp, {**evidence, "noise": shift.rise_noise, "unseen": now.stamp - before.stamp})
 
     def _while_unknown(self, now: Reading) -> bool:
         """Whether it is still in doubt that anything bears it."""
@@ -258,12 +292,7 @@ class Phases:
         sharp = shift.rise_limit < 0.8 * self.peak
         if not (stopped and sharp and (sign := self._sign_of_support(now))):
             return None
-        evidence: dict[str, float | str] = {"sign": sign, "rise": shift.rise, "peak": self.peak}
-        ending = fall_in_hindsight(self.history, self.meter) or Finding(
-            "place", self.level.since.stamp, evidence
-        )
-        self._rest()
-        return ending
+        return self._end_with({"sign": sign, "rise": shift.rise, "peak": self.peak})
 
     def _sign_of_support(self, now: Reading) -> str | None:
         """Why a lifted thing that has stopped is not merely being held."""
@@ -279,7 +308,9 @@ class Phases:
         if back:
             return "level"
         # Contact is judged loosely, so after a small lift it cannot show a return to the same thing.
-        if self.bearer() not in (None, self.left if self.peak < 2 * FAR * shift.rise_limit else None):
+        # Nor can it tell a pause on the way over a thing, before much of a descent.
+        has_come_down = self.peak - shift.rise > 2 * shift.rise_limit or self.still.lasted(SETTLE_SLOWLY, 0)
+        if has_come_down and self.bearer() not in (None, self.left if self.peak < 2 * FAR * shift.rise_limit else None):
             return "contact"
         uncovered = min(reading.visible for reading in self.history[-3:])
         released = uncovered > max(self.still.since.visible + RELEASE, self.home.visible - RELEASE / 2)

@@ -47,6 +47,7 @@ class Group:
     name: str | None = None  # from the object library
     bbox: Rectangle | None = None  # of its visible part, while it is seen
     reason: str = ""  # why it is hidden or lost
+    began_aloft: bool = False  # it was first seen with free space beneath it, so something held it
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,9 +10,11 @@ import numpy as np
 from ..scene.geometry import Plane
 from .candidate import LEAST_POINTS, Candidate
 from .masks import bounds_of, grown, middle_of, share_in
+from .proposals import CELLS
 from .reasons import ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
+_LARGE = 0.15 * CELLS**2  # a wall, rather than a link
 _TWINS = 3.0  # the ratio of areas within which two fingers show
 
 
@@ -39,7 +41,6 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
     for one in touched:
         is_finger = any(_are_twins(one, other) for other in touched if other is not one)
         is_placed = not one.reason or (one.reason == IN_THE_AIR and takes_held and _is_at_tip(one, arm))
-        one.is_held = is_placed and not is_finger and bool(one.reason)
         one.reason = "" if is_placed and not is_finger else ATTACHED
     for one in free:
         one.reason = one.reason or (HIDDEN if _is_mostly_behind(one, arm) else "")
@@ -47,10 +48,9 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
 
 def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
     """It is modelled once it shows."""
-    pieces = [piece for piece in arm if min(len(piece.points), len(one.points)) >= LEAST_POINTS]
-    before = [piece.cells for piece in pieces if piece.range < one.range - _BASE / 2]
     ring = grown(one.cells, 2) & ~grown(one.cells, 1)
-    return bool(before) and one.area < 0.01 * one.cells.size and share_in(ring, np.any(before, 0)) > 0.35
+    covered = share_in(ring, np.any([one.cells, *(piece.cells for piece in arm if piece.area < _LARGE)], 0))
+    return one.area < 0.01 * one.cells.size and covered > 0.3 and one.relief[1] > 0.15
 
 
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:

@@ -30,7 +30,6 @@ class Candidate:
     clarity: float  # how sure the network is of it
     reason: str = ""  # why it is no thing
     segment: Segment | None = None  # once it has been looked at closely
-    is_held: bool = False  # in the air
 
     @cached_property
     def cells(self) -> Array:
@@ -85,8 +84,10 @@ class Candidate:
     def blends_in(self) -> bool:
         """Whether much that is near it has its very colour."""
         near = grown(self.mask, 20 + round(1.5 * self.pixels_thick)) & ~grown(self.mask, 3)
-        differences = np.abs(evenly(self.pair.images[0][near], 400) - self.colour).max(1)
-        return bool(np.mean(differences < 8 + 0.1 * self.colour.max()) > 0.06)
+        colours = evenly(self.pair.images[0][near], 400) + 1.0
+        if self.saturation > GREY:  # a tint is telling in any light
+            colours *= np.clip(self.colour.max() / colours.max(1, keepdims=True), 0.6, 1.6)
+        return bool(np.mean(np.abs(colours - self.colour).max(1) < 8 + 0.1 * self.colour.max()) > 0.06)
 
     def beside(self, direction: Array) -> Array:
         """The strip of the picture that is next to it in a direction of the fixed frame."""

@@ -10,15 +10,16 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane, transform
+from ..scene.geometry import Array, Plane, inverse, transform
 from .depth import DepthView, close_view
 from .edges import LEAST_CONTRAST, exact_rim, readable
-from .masks import evenly, grown, overlap, pixels_of, rim_of, shrunk, values_at
+from .masks import evenly, grown, overlap, pixels_of, rim_of, share_in, shrunk, tidied, values_at
 from .robot_cover import without_robot
 from .segmenters import LEAST_AREA, Segment, Segmenter
 
 _LEAST_POINTS, _MOST_POINTS = 10, 150
 _PIXELS_A_POINT = 16  # of a depth view: neighbours err together
+_FLAT = 0.45  # pixels of disparity above the support
 _LEAST_ERROR = 0.2  # of a disparity, in pixels of a depth view
 
 
@@ -48,6 +49,8 @@ def sighting_of(
     view = close_view(pair, segment.mask) if pair.metric else None
     depth = _depth_of(view, segment.mask)
     mask, on_robot = without_robot(pair, 0, segment.mask, depth)
+    if view and support and not segmenter.is_given:
+        mask = _without_ground(mask, view, support.moved(inverse(pair.pose)))
     if mask is not segment.mask:
         example = segment.example and replace(segment.example, mask=mask)
         segment, depth = segment._replace(mask=mask, example=example), _depth_of(view, mask)
@@ -75,6 +78,20 @@ def sighting_of(
         occluders = occluders[support.height_of(transform(pair.pose, occluders)) > 3 * error]
     occluders = np.vstack([occluders, on_robot])
     return Sighting(segment, tuple(masks), _rims(images, masks, dotted), depth, points, error, occluders)
+
+
+def _without_ground(mask: Array, view: DepthView, support: Plane) -> Array:
+    """A mask may have taken in a shadow. A thing's own foot is as low, but is a thin strip."""
+    own, rises = view.covered_by(mask), support.height_of(view.points) / -support.offset * view.disparity
+    flat = shrunk(grown(own & view.trusted & (rises < _FLAT), 1), 1) & own
+    by = max(round(math.sqrt(np.count_nonzero(own)) / 14), 3)
+    ground = grown(shrunk(flat, by), by + 1) & own
+    if not 0.06 < share_in(own, ground) < 0.55:
+        return mask
+    cut = np.zeros_like(mask)
+    cut[tuple(np.rint(view.raw[ground]).clip(0, np.array(mask.shape[::-1]) - 1).astype(int).T[::-1])] = True
+    rest = tidied(grown(shrunk(mask & ~grown(cut, 1 + len(mask) // 600), 2), 2))
+    return rest if np.count_nonzero(rest) >= LEAST_AREA else mask
 
 
 def _depth_of(view: DepthView | None, mask: Array) -> float | None:

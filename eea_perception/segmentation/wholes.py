@@ -9,7 +9,7 @@ import numpy as np
 
 from ..scene.geometry import Array
 from .candidate import GREY, Candidate
-from .masks import bounds_of, box_overlap, grown, is_convex, overlap, share_in
+from .masks import bounds_of, grown, is_convex, overlap, share_in
 from .network import Crop
 from .proposals import Proposal
 from .segmenters import LearnedSegmenter
@@ -21,7 +21,7 @@ _AS_CLEAR = 0.06
 def looked_at(one: Candidate, segmenter: LearnedSegmenter, mask: Array | None = None) -> Candidate | None:
     """At its own mask, or at another."""
     segment = segmenter.about(one.pair, one.mask if mask is None else mask)
-    return segment and Candidate(segment.mask, one.pair, segment.quality, segment=segment, is_held=one.is_held)
+    return segment and Candidate(segment.mask, one.pair, segment.quality, segment=segment)
 
 
 def wholes_of(
@@ -38,7 +38,7 @@ def wholes_of(
             seen.append(closer if closer and share_in(one.mask, closer.mask) > 0.5 else one)
     for patch in patches:
         pieces = [one for one in seen if share_in(one.mask, grown(patch, 3)) > 0.7]
-        if 0 < len(pieces) < 4 and all(box_overlap(bounds_of(patch), bounds_of(one.mask)) < 0.55 for one in pieces):
+        if 0 < len(pieces) < 4 and all(share_in(patch, one.mask) < 0.9 / (4 - len(pieces)) for one in pieces):
             whole = looked_at(pieces[0], segmenter, np.any([patch, *(one.mask for one in pieces)], 0))
             if whole and _is_whole_of(whole, pieces):
                 seen = [whole, *(one for one in seen if share_in(one.mask, whole.mask) < 0.6)]
@@ -70,8 +70,6 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
 
 def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
-    import os
-    if os.environ.get('J'): print('join',bounds_of(first.mask),bounds_of(second.mask),second.reason,[round(x.clarity,2) for x in (whole,*pieces)],[round(share_in(one.mask, whole.mask),2) for one in pieces],is_convex(whole.mask),first.is_like(second))
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
         return False
     is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)

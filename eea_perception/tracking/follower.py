@@ -11,15 +11,17 @@ from ..evolution.mutation import NO_PARTS
 from ..evolution.parsimony import MOST_NOISE
 from ..rendering.genes import moved
 from ..rendering.outline import polygons, stations
-from ..scene.geometry import Array, make_pose
+from ..scene.geometry import Array, make_pose, transform
 from ..scene.observation import Rectangle
 from ..segmentation.masks import bounds_round, clipped
 from .cue import ROOM, Search, empty_evidence, readings_of
 from .footing import Footing
 from .frame import Frame
+from .landmarks import ACROSS, AT
 from .pose_step import Fix, fix_from, simplest_fix
 from .presence import miss, note_surroundings
 from .stillness import Stillness, grid_over
+from .texture import Texture
 from .track import FOR_RANGE, STILL, Track
 
 _CLEARLY = 0.15  # of a fix's merit
@@ -188,13 +190,21 @@ class Follower:
             watched = [fix.queried(eye) for eye in range(len(frame.cameras))]
             track.motion.kept = 1.0
             if track.share_seen(fix) > FOR_RANGE or not track.motion.footing:
-                track.motion.footing = Footing(frame, fix, pose) if step < 1 else None
+                track.motion.footing = self._footing(fix, pose) if step < 1 else None
             watched[0] = np.vstack([watched[0], grid_over(presence.bbox)])
             track.motion.stillness = Stillness(frame, watched)
         if presence.surroundings is None or (
             (frame.number + track.id) % 8 == 0 and fix.visible > 0.75 and not len(self.neighbours)
         ):
             note_surroundings(track, frame)
+
+    def _footing(self, fix: Fix, pose: Array) -> Footing:
+        pixels = [fix.queried(eye) for eye in range(len(self.frame.cameras))]
+        for cue in self.track.appearance.cues:
+            if isinstance(cue, Texture):
+                patches = self.frame.cameras[cue.eye].project(transform(fix.pose, cue.rows[:, AT:ACROSS]))
+                pixels[cue.eye] = np.vstack([pixels[cue.eye], np.nan_to_num(patches)])
+        return Footing(self.frame, fix, pose, pixels)
 
     def _bounds(self, fix: Fix) -> Rectangle:
         """Of what shows of it in the left image; of its model, where only the right eye sees it."""

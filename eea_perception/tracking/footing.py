@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,10 +24,11 @@ _AT, _STRIDE, _NORMAL, _COLOURS, _EDGE = 0, 1, 2, 4, 13
 class Footing:
     """Where the middle pixel's colour lies between its neighbours' shows the edge's place in any light."""
 
-    def __init__(self, frame: Frame, fix: Fix, pose: Array) -> None:
+    def __init__(self, frame: Frame, fix: Fix, pose: Array, pixels: Sequence[Array]) -> None:
+        """`pixels` (n, 2) lie on edges, in each eye."""
         self.fix, self.pose, self._camera_pose = fix, pose, frame.pair.pose.tobytes()
         self._edges = [
-            _edges_at(_in_a_row(image), image.shape[1], np.array(fix.queried(eye), float, order="C")) for eye, image in enumerate(frame.images)
+            _edges_at(_in_a_row(image), image.shape[1], np.array(own, float, order="C")) for image, own in zip(frame.images, pixels, strict=True)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
         self._count, self._needed = len(normals), max(_ENOUGH * _weakest(normals.T @ normals), _FEWEST)

@@ -110,6 +110,9 @@ class KeyFrames:
             wait = min(frame.interval * growth ** min(self._failures, 12) / 2, _LONGEST_WAIT)
             if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
                 return False
+        if fix and fix.visible > _CONFIRMED * self._support and frame.stamp < self._asked + 2 * _SETTLED:
+            if math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3]) < 2 * follower.pixel:
+                return False  # something passes over it
         if fix is None or fix.visible < _DUE * self._support:
             return True
         if (
@@ -207,9 +210,10 @@ class KeyFrames:
             silhouette,
             evidence,
         )
-        # What is suddenly much nearer, just where the thing was, covers it.
+        # What is suddenly much nearer, about where the thing was, covers it.
         nearer = (request.guess[2, 3] - placing.pose[2, 3]) / track.shape.hints.radius
-        if frame.setting.metric and is_video and within > 0.5 and nearer > 1 and placing.support < _DOUBTFUL:
+        is_in_front = nearer > 1 if within > 0.5 else nearer > 2 and track.motion.footing is not None
+        if frame.setting.metric and is_video and is_in_front and placing.support < _DOUBTFUL:
             return None
         fix = fix_on(track.genes, placing.pose, evidence, silhouette.least_noise)
         fix.pose = placing.pose

@@ -39,7 +39,7 @@ class LastRest(NamedTuple):
 
     @classmethod
     def of(cls, track: Track, known: Recollection) -> LastRest:
-        return cls(track.motion.pose @ track.motion.anchor, known)
+        return cls(track.reported, known)
 
     def resume(self, follower: Follower, fix: Fix | None) -> Fix | None:
         pose = follower.frame.rig_from_fixed @ self.pose @ inverse(follower.track.motion.anchor)

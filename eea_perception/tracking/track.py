@@ -115,6 +115,7 @@ class PresenceState:
     state: Presence = "seen"
     reason: str = ""  # why it is not seen
     bbox: Rectangle | None = None
+    began_aloft: bool = False  # free space showed beneath it
     announced: bool = False  # it has been observed
     surroundings: Array | None = None  # colours seen around it
     bare_since: float = math.inf  # since when its place has looked like those
@@ -133,6 +134,11 @@ class Track:
     @property
     def genes(self) -> Array:
         return self.shape.build.genes
+
+    @property
+    def reported(self) -> Array:
+        """The pose of its reported frame, which no change of shape moves."""
+        return product(self.motion.pose, self.motion.anchor)
 
     @property
     def is_seen(self) -> bool:
@@ -164,10 +170,7 @@ class Track:
         return Bearing([nearness * a for a in offset], nearness * self.shape.hints.radius, nearness)
 
     def span_to(self, other: Track) -> float:
-        """Between their reported frames, which no change of shape moves."""
-        return math.dist(
-            (self.motion.pose @ self.motion.anchor)[:3, 3], (other.motion.pose @ other.motion.anchor)[:3, 3]
-        )
+        return math.dist(self.reported[:3, 3], other.reported[:3, 3])
 
     def _range_doubt(self, fixed_from_rig: Array, fix: Fix) -> Array:
         """One camera judges range by size, and all edges may be off together, the more so the fewer show.
@@ -219,7 +222,7 @@ class Track:
             self.id,
             self.appearance.spec,
             parts,
-            product(self.motion.pose, self.motion.anchor),
+            self.reported,
             covariance,
             self.presence.state,
             self.share_seen(fix) * self.motion.kept * seen,
@@ -229,6 +232,7 @@ class Track:
             self.shape.name,
             self.presence.bbox if seen else None,
             self.presence.reason,
+            self.presence.began_aloft,
         )
 
 
