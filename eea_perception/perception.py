@@ -17,7 +17,7 @@ from .scene.structure import Event, Structure
 class Result:
     """Everything that came of one frame."""
 
-    pair: StereoPair
+    pair: StereoPair  # placed where the camera proved to be
     observation: Observation
     structure: Structure
     events: tuple[Event, ...]
@@ -38,4 +38,4 @@ class Perception:
         observation = self.modeler.update(pair)
         structure, events = self.inference.update(observation)
         ms = 1e3 * (time.perf_counter() - start)
-        return Result(pair, observation, structure, events, self.modeler.insight(), ms)
+        return Result(pair.at(observation.camera_pose), observation, structure, events, self.modeler.insight(), ms)

@@ -112,6 +112,10 @@ class StereoPair:
         """Whether it shows lengths in metres."""
         return self.rig.metric or self.depth is not None
 
+    def at(self, pose: Array) -> StereoPair:
+        """With the rig where it proved to be."""
+        return self if pose is self.pose or np.array_equal(pose, self.pose) else replace(self, pose=pose)
+
     @cached_property
     def cameras(self) -> tuple[Camera, ...]:
         """The rig's cameras, placed in the fixed frame."""

@@ -36,7 +36,7 @@ def draw_overlay(
     zoom: int = 1,
 ) -> Array:
     """One eye's image as BGR, with each part's outline and the pixels read; with `structure`, labels too."""
-    camera, image = pair.cameras[eye], colour_image(pair.images[eye], zoom)
+    camera, image = pair.at(observation.camera_pose).cameras[eye], colour_image(pair.images[eye], zoom)
     owners = {part: thing for thing in (structure.objects if structure else ()) for part in thing.parts}
     shown: dict[int, list[Array]] = {}
     for group in (group for group in observation.groups if group.presence != "lost"):

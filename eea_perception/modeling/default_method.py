@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -60,6 +61,11 @@ class DefaultMethod:
         groups = tuple(track.observe(frame.fixed_from_rig, pair.stamp, setting.metric) for track in shown)
         self.tracks.met.update(group.target for group in groups)
         return groups, min(frame.pixels, frame.area), self.light
+
+    @property
+    def is_moving(self) -> bool:
+        """Whether anything goes at a tenth of a metre a second."""
+        return any(math.hypot(*track.motion.velocity[:3]) > 0.1 for track in self.tracks.all)
 
     def rejections(self) -> tuple[Rejection, ...]:
         """Those of the last frame, and one for each target that has yet to find anything."""

@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from ..camera.rig import StereoPair
+from ..camera.self_check import SelfCheck
 from ..compiled import load_kernels
 from ..errors import InputError
 from ..parameters import Parameters
+from ..scene.frames import carried_observation
+from ..scene.geometry import inverse
 from ..scene.observation import Group, Insight, Light, Observation, Setting
-from ..tracking.camera_motion import Background
+from ..segmentation.edges import has_dots
+from ..tracking.camera_motion import CameraMotion
 from ..tracking.worker import Worker
 from .default_method import DefaultMethod
-from .setting import setting_of
+from .setting import setting_of, warn_of_doubtful_up
 from .shape_builder import ShapeBuilder
 from .targets import Targets
 from .warm_up import warm_up
 
-LONGEST_GAP = 2.0  # seconds without a frame, and five usual intervals, after which anything may have happened
+LONGEST_GAP = 60.0  # seconds without a frame, and five usual intervals, after which anything may have happened
 _FIRST_RETRY, _SLOWEST_RETRY = 0.2, 3.0  # seconds between looks for the support
 
 
@@ -39,9 +43,10 @@ class _Epoch:
     last: StereoPair
     began: float
     surface_due: float
+    camera: CameraMotion
+    dotted: bool
     interval: float | None = None
     has_seen: bool = False
-    background: Background = field(default_factory=Background)
 
     def breaks_at(self, pair: StereoPair) -> bool:
         """A jump in time, another calibration, another fixed frame, or the first depth image."""
@@ -75,6 +80,7 @@ class Modeler:
         self._builder = ShapeBuilder(self.parameters)
         self._worker = Worker(live)
         self._epoch: _Epoch | None = None
+        self._check: SelfCheck | None = None
         self._epoch_number = self._frames = 0
         self.reset()
         load_kernels(warm_up, self.parameters)
@@ -82,18 +88,33 @@ class Modeler:
     def update(self, pair: StereoPair) -> Observation:
         _check_images(pair)
         self._targets.check(pair)
+        if self._check is None or self._check.given is not pair.rig:
+            self._check = SelfCheck(pair.rig)
+        given, pair = pair, self._check.checked(pair)
         epoch = self._epoch_of(pair)
-        groups, pixels, light = self._method.update(pair, epoch.setting)
-        if epoch.setting.support is None and isinstance(self._method, DefaultMethod) and self._method.floor:
-            epoch.setting = replace(epoch.setting, support=self._method.floor)
+        camera = epoch.camera
+        camera.follow(pair)
+        steady = pair.at(camera.pose)
+        groups, pixels, light = self._method.update(steady, epoch.setting)
+        camera.remember(steady, epoch.setting, [group.bbox for group in groups if group.bbox], epoch.dotted)
+        default = self._method if isinstance(self._method, DefaultMethod) else None
+        if default:
+            self._check.note_motion(given, default.is_moving)
+            pixels = min(pixels + camera.pixels, default.frame.area)
+            if epoch.setting.support is None and default.floor:
+                epoch.setting = replace(epoch.setting, support=default.floor)
+        if groups and not epoch.has_seen:
+            warn_of_doubtful_up(pair, epoch.setting)
         epoch.interval = pair.stamp - epoch.last.stamp or epoch.interval
         epoch.last, epoch.has_seen = pair, epoch.has_seen or bool(groups)
         self._frames += 1
-        head = epoch.number, self._frames - 1, pair.stamp, pair.frame_id, pair.pose
-        rejections = self._method.rejections() if isinstance(self._method, DefaultMethod) else ()
-        return Observation(
-            *head, epoch.setting, groups, pixels, light, epoch.background.moved(pair), rejections
-        )
+        head = epoch.number, self._frames - 1, pair.stamp, pair.frame_id, steady.pose, epoch.setting
+        seen = Observation(*head, groups, pixels, light, camera.is_unmeasured, default.rejections() if default else ())
+        # A knocked tripod leaves the world where it was. Any other fixed frame goes with the camera, or with TF.
+        if steady is pair or (pair.anchor == "world" and not camera.has_claimed_motion):
+            return seen
+        drift = steady.pose @ inverse(pair.pose)
+        return carried_observation(seen, inverse(drift), drift)
 
     def insight(self) -> Insight:
         """The pixels that the last update asked for, and the rival models if any are evolving."""
@@ -128,7 +149,8 @@ class Modeler:
         # Numbered by its start, so that a restarted modeler does not repeat the last one's.
         self._epoch_number = max(round(1000 * pair.stamp), self._epoch_number + 1)
         setting = setting_of(pair, self.parameters.up)
-        self._epoch = _Epoch(self._epoch_number, setting, pair, pair.stamp, pair.stamp + _FIRST_RETRY)
+        due, camera = pair.stamp + _FIRST_RETRY, CameraMotion(pair)
+        self._epoch = _Epoch(self._epoch_number, setting, pair, pair.stamp, due, camera, has_dots(pair.images[0]))
         return self._epoch
 
 

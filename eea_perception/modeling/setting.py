@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ from ..segmentation.support import NEAR_UP, find_support
 
 _AGREES = math.cos(math.radians(3))
 NOMINAL_HEIGHT = 0.5  # metres from one camera down to the support, which sets the scale of its results
+
+logger = logging.getLogger(__name__)
 
 
 def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
@@ -40,3 +43,17 @@ def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
         agrees = pair.anchor == "driver" and support.normal @ up > _AGREES
         up, source = (up, "tf") if agrees else (support.normal, "surface")
     return Setting(up, source, support, True)
+
+
+def warn_of_doubtful_up(pair: StereoPair, setting: Setting) -> None:
+    if setting.up_source == "level":
+        logger.warning(
+            "Up is a guess, that of a level camera, so a push may pass for a lift or a lift go untold: "
+            "give `up`, or TF from a frame whose z is up"
+        )
+    elif setting.up_source == "surface" and pair.anchor == "world":
+        logger.warning(
+            "The z of %r is not up, so up is taken from the surface that things stand on: "
+            "set `fixed_frame` to a frame whose z is, or give `up`",
+            pair.frame_id,
+        )

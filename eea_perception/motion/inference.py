@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import cast
 
 from ..parameters.motion import MotionParameters
+from ..scene.frames import steadied, unsteadied
 from ..scene.observation import Observation
 from ..scene.structure import Event, Structure
 from .body import Body
@@ -25,7 +26,7 @@ class MotionInference:
         self.structure = Structure()
 
     def update(self, observation: Observation) -> tuple[Structure, tuple[Event, ...]]:
-        last = self.last
+        given, observation, last = observation, steadied(observation), self.last
         if not last or observation.stamp < last.stamp or _era(observation) != _era(last):
             self._start(observation)
             gap = False
@@ -38,7 +39,8 @@ class MotionInference:
         found = self._follow_groups(observation, gap)
         self._survey()
         found += self._test_links(observation.shaken or gap)
-        self.structure, events = self.assembly.update(observation, self.bodies, self.links.values(), found)
+        structure, events = self.assembly.update(observation, self.bodies, self.links.values(), found)
+        self.structure = unsteadied(structure, given)
         return self.structure, events
 
     def _start(self, observation: Observation) -> None:

@@ -92,7 +92,8 @@ class ModelerNode(EeaNode):
             present = [group for group in observation.groups if group.presence != "lost"]
             parts = [tracked.part for group in present for tracked in group.parts]
             floor = observation.setting.support if observation.light else None
-            picture = self._renderer.picture(parts, frame.pair.cameras[0], observation.light, floor)
+            camera = frame.pair.at(observation.camera_pose).cameras[0]
+            picture = self._renderer.picture(parts, camera, observation.light, floor)
             self.send(MODEL_IMAGE, image_message(picture.colour, header))
 
     @cached_property

@@ -96,8 +96,10 @@ class Observation:
     groups: tuple[Group, ...]
     pixels: int = 0
     light: Light | None = None
-    shaken: bool = False  # the whole picture has shifted, so the camera moved, and no TF says how
+    shaken: bool = False  # the camera has moved, and neither TF nor the picture says how
     rejections: tuple[Rejection, ...] = ()  # those made in this frame, and all that stand
+    # The frame in which the background stands still, from the fixed one, if the two have parted.
+    drift: Array | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -11,6 +11,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import DepthView, close_view
+from .edges import without_dots
 from .masks import bounds_of, evenly, grown, resized, rim_of, share_in, shifted, shrunk, slices_of, touches_border, values_at
 from .proposals import CELLS
 from .segmenters import Segment
@@ -60,7 +61,7 @@ class Candidate:
         window, shrink = slices_of(bounds_of(self.mask)), min(_PRINT_SIZE / self.pixels_thick, 1.0)
         image = self.pair.images[0][window]
         if self.pair.images[0].shape[2] == 1:  # it may bear a projector's dots
-            image = cv2.morphologyEx(image, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+            image = without_dots(image)
         image = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
         image = cv2.bilateralFilter(image, 5, 40, 2)
         steps = np.atleast_3d(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))).max(2)

@@ -38,6 +38,10 @@ def has_dots(image: Array) -> bool:
     return bool(np.mean(bright > 1.6 * dark + 0.1) > 0.55)
 
 
+def without_dots(image: Array) -> Array:
+    return cv2.morphologyEx(image, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)))
+
+
 @inlined
 def level_at(image: Array, x: float, y: float, channel: int) -> float:
     """Between pixels; beyond the border, the border's."""

@@ -13,14 +13,13 @@ import numpy as np
 
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle
-from .edges import has_dots
+from .edges import has_dots, without_dots
 from .masks import clipped, overlap, share_in, slices_of, tidied
 from .model_files import prepared
 
 SIZE = 224  # pixels: one whole window of the encoder's attention, so that none of its work is on padding
 _FOR_SIZE = 0.22  # the quality that an answer may lack if it has e times the area
 _CLEARLY = 0.2  # of merit
-_DOT = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
 _MEAN, _SPREAD = np.array([[123.7, 116.3, 103.5], [58.4, 57.1, 57.4]], np.float32)  # of red, green and blue
 _PADDING, _ON_THING, _FIRST_CORNER, _LAST_CORNER = -1, 1, 2, 3
 
@@ -83,7 +82,7 @@ class Crop:
     ) -> None:
         self.network, self.shape, self.window, self.size = network, image.shape[:2], window, size
         if has_dots(image):  # the network has not been taught to look past a projector's
-            image = cv2.morphologyEx(image, cv2.MORPH_OPEN, _DOT)[..., None]
+            image = without_dots(image)[..., None]
         # Beyond the border lies the crop's mean colour, which continues no thing.
         self._picture = np.atleast_3d(_stretched(image, window, size, cv2.mean(image[slices_of(window)])))
 

@@ -1,63 +1,89 @@
-"""Notices that the camera has moved where no TF says so, from a few edges all over the left image."""
+"""Where the camera really is. TF is a claim; what stands still in the picture is the reference."""
 
 from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array
+from ..scene.geometry import Array, inverse, rotation_vector
+from ..scene.observation import Rectangle, Setting
+from .background import Background, background_edges
+from .edge_watch import EdgeWatch
 
-COLUMNS, ROWS = 8, 6
-TRIED = 24  # places in each cell, of which that with the strongest edge is watched
-LEAST_CONTRAST = 10  # grey levels
-LEAST_CHANGED = 0.25  # share of all cells
-MOST_KEPT = 0.45  # cells that are as they were, for each that has changed
+_BETWEEN_CHECKS = 0.3  # seconds, while TF tells of the camera's motion
+_BETWEEN_QUIET = 0.1  # seconds, while it stands still before edges too faint to show that
+_BETWEEN_TRIES = 2.0  # seconds, while the background is blank, or covered
+_WORTH_TELLING = 0.01  # metres, a metre from the camera
 
-
-class Background:
-    """Each cell watches an upright and a level edge. An arm changes some; a moving camera spares few."""
-
-    def __init__(self) -> None:
-        self.shape: tuple[int, ...] = ()
-
-    def moved(self, pair: StereoPair) -> bool:
-        """Whether the picture has shifted by a few pixels since this was last so."""
-        if pair.anchor == "world":
-            return False
-        image = pair.images[0]
-        if image.shape != self.shape:
-            self.shape, self.places = image.shape, _places(*image.shape)
-            self._watch(image)
-        left = _contrast(image, self.watched)[1] / self.contrast
-        changed = np.count_nonzero((self.strong & (left < 0.4)).any(0))
-        kept = np.count_nonzero((self.strong & (abs(left - 1) < 0.35)).all(0))
-        if changed < LEAST_CHANGED * ROWS * COLUMNS or kept > MOST_KEPT * changed:
-            return False
-        self._watch(image)
-        return True
-
-    def _watch(self, image: Array) -> None:
-        steps, contrasts = _contrast(image, self.places)
-        best = np.abs(steps).argmax(-1)[..., None]
-        self.watched = np.take_along_axis(self.places, best[None, None], -1)[..., 0]
-        self.strong = np.abs(steps).max(-1) >= LEAST_CONTRAST
-        self.contrast = np.where(self.strong, np.take_along_axis(contrasts, best, -1)[..., 0], 1)
+logger = logging.getLogger(__name__)
 
 
-def _places(height: int, width: int, channels: int) -> Array:
-    """Offsets into the image, by side of the edge, value on that side, direction, cell and try."""
-    half = max(1, round(width / 500))
-    cells = np.indices((ROWS, COLUMNS)).reshape(2, -1, 1)
-    shares = cells + np.random.default_rng(0).random((2, ROWS * COLUMNS, TRIED))
-    rows, columns = (shares[0] / ROWS * height).astype(int), (shares[1] / COLUMNS * width).astype(int)
-    side, along, channel = (axis.reshape(2, -1, 1, 1) for axis in np.indices((2, 3, channels)))
-    across, along = half * (2 * side - 1), along - 1
-    rows = np.clip(rows + np.stack([across, along], 2), 0, height - 1)
-    columns = np.clip(columns + np.stack([along, across], 2), 0, width - 1)
-    return (rows * width + columns) * channels + channel[:, :, None]
+class CameraMotion:
+    """Of one epoch. The steady frame is the fixed frame as it lay at the start, against the background."""
 
+    def __init__(self, first: StereoPair) -> None:
+        self.pose: Array = first.pose  # the steady frame from the rig's
+        self.is_unmeasured = False  # the whole picture has moved, in no way that one pose explains
+        self.has_claimed_motion = False  # by TF
+        self.pixels = 0  # read in this frame
+        self._claim = first.pose
+        self._background: Background | None = None
+        self._watch: tuple[EdgeWatch, Array] | None = None  # with the pose at which it holds
+        self._due = self._renew_at = first.stamp
+        self._is_at_rest, self._has_warned = True, False
 
-def _contrast(image: Array, places: Array) -> tuple[Array, Array]:
-    """The step in brightness across each edge, and that as a share, which a change of light leaves alone."""
-    one, other = image.take(places).sum(1, dtype=np.float32) / places.shape[1]
-    return one - other, (one - other) / (one + other + 1)
+    def follow(self, pair: StereoPair) -> None:
+        self.pixels, self.is_unmeasured = 0, False
+        is_claimed = pair.pose.tobytes() != self._claim.tobytes()
+        if is_claimed:
+            is_corrected = self.pose is not self._claim
+            self.pose = self.pose @ inverse(self._claim) @ pair.pose if is_corrected else pair.pose
+            self._claim, self.has_claimed_motion = pair.pose, True
+        if self._background is None:
+            return
+        if self._watch:
+            self.pixels += self._watch[0].pixels
+            if self._watch[0].share_kept(pair.images[:1]):
+                self.pose, self._is_at_rest = self._watch[1], False
+                self._renew_at = max(self._renew_at, pair.stamp + _BETWEEN_TRIES)
+                return self._tell_of_disagreement(pair)
+        if pair.stamp >= self._due:
+            self._measure(pair, self._background, is_claimed)
+
+    def remember(self, pair: StereoPair, setting: Setting, things: Sequence[Rectangle], dotted: bool) -> None:
+        """Take up the background of a frame, where that is due. `pair` is placed in the steady frame."""
+        if pair.stamp >= self._renew_at:
+            self._background = Background.of(pair, setting, things, dotted)
+            self._renew_at = pair.stamp + _BETWEEN_TRIES
+        if self._is_at_rest and self._background:
+            edges = background_edges(pair.images[0], things, dotted)
+            self._watch, self._is_at_rest = (EdgeWatch(pair.images[:1], [edges]), self.pose), False
+
+    def _measure(self, pair: StereoPair, background: Background, is_claimed: bool) -> None:
+        self.pixels += math.prod(pair.images[0].shape[:2])
+        view = background.view_in(pair, self.pose, is_claimed)
+        self.is_unmeasured = view.is_astir and pair.anchor != "world"
+        self._is_at_rest = view.is_sure and view.pose is self.pose and not is_claimed
+        self._due = pair.stamp + (_BETWEEN_CHECKS if is_claimed else _BETWEEN_QUIET * self._is_at_rest)
+        self.pose = view.pose
+        if view.is_worn or view.is_astir:
+            self._renew_at = pair.stamp
+        elif view.is_sure:
+            self._renew_at = pair.stamp + _BETWEEN_TRIES
+        self._tell_of_disagreement(pair)
+
+    def _tell_of_disagreement(self, pair: StereoPair) -> None:
+        if self._has_warned or pair.anchor != "world" or self.pose is self._claim:
+            return
+        error = inverse(self._claim) @ self.pose
+        shift, turn = math.hypot(*error[:3, 3]), float(np.linalg.norm(rotation_vector(error)))
+        if shift + turn > _WORTH_TELLING:
+            self._has_warned = True
+            logger.warning(
+                "TF disagrees with the pictures about how the camera has moved, so events go by the pictures: "
+                "check its mount, its calibration on the robot, and any odometry"
+            )

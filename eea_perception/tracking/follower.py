@@ -15,14 +15,14 @@ from ..scene.geometry import Array, make_pose, transform
 from ..scene.observation import Rectangle
 from ..segmentation.masks import bounds_round, clipped
 from .cue import ROOM, Search, empty_evidence, readings_of
-from .footing import Footing
+from .edge_watch import EdgeWatch
 from .frame import Frame
 from .landmarks import ACROSS, AT
 from .pose_step import Fix, fix_from, simplest_fix
 from .presence import miss, note_surroundings
 from .stillness import Stillness, grid_over
 from .texture import Texture
-from .track import FOR_RANGE, STILL, Track
+from .track import FOR_RANGE, STILL, Footing, Track
 
 _CLEARLY = 0.15  # of a fix's merit
 _DEEPEST = 2.5  # pixels' worth along the line of sight in one look, since landmarks show little of that
@@ -77,12 +77,15 @@ class Follower:
         return fix
 
     def _has_stayed(self) -> bool:
-        track, frame, motion = self.track, self.frame, self.track.motion
+        frame, motion = self.frame, self.track.motion
         if motion.stillness and motion.stillness.change(frame) < 1:
             self.is_stirred = False
             return True
         footing = motion.footing
-        if not (footing and (kept := footing.share_kept(frame))):
+        if not footing or footing.camera_pose != frame.pair.pose.tobytes():
+            return False
+        frame.pixels += footing.edges.pixels
+        if not (kept := footing.edges.share_kept(frame.images)):
             return False
         if motion.stillness and motion.fix is footing.fix:
             motion.stillness.renew(frame)
@@ -204,7 +207,7 @@ class Follower:
             if isinstance(cue, Texture):
                 patches = self.frame.cameras[cue.eye].project(transform(fix.pose, cue.rows[:, AT:ACROSS]))
                 pixels[cue.eye] = np.vstack([pixels[cue.eye], np.nan_to_num(patches)])
-        return Footing(self.frame, fix, pose, pixels)
+        return Footing(EdgeWatch(self.frame.images, pixels), fix, pose, self.frame.pair.pose.tobytes())
 
     def _bounds(self, fix: Fix) -> Rectangle:
         """Of what shows of it in the left image; of its model, where only the right eye sees it."""

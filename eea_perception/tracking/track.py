@@ -21,7 +21,7 @@ from ..scene.observation import Group, Presence, Rectangle, TrackedPart
 from ..scene.parts import Colour, Part
 from .appearance import Appearance
 from .cue import AGREE, EXPECTED
-from .footing import Footing
+from .edge_watch import EdgeWatch
 from .pose_step import Fix
 from .stillness import Stillness
 
@@ -94,6 +94,15 @@ class ShapeState:
     evolve_wait: float = 0.25
 
 
+class Footing(NamedTuple):
+    """Where a thing came to rest."""
+
+    edges: EdgeWatch
+    fix: Fix
+    pose: Array
+    camera_pose: bytes
+
+
 @dataclass(eq=False)
 class PoseState:
     pose: Array  # the fixed frame from the thing's
@@ -105,8 +114,8 @@ class PoseState:
     fix: Fix | None = None  # the last good one
     calm: tuple[Array, float] | None = None  # the last pose that fitted well, and the share that did
     stillness: Stillness | None = None  # of its pixels since that fix
-    footing: Footing | None = None  # of its edges, since it came to rest
-    kept: float = 1.0  # the share of those that still show
+    footing: Footing | None = None
+    kept: float = 1.0  # the share of its edges that still show
 
 
 @dataclass(eq=False)

@@ -1,4 +1,4 @@
-"""Whether a resting thing is where it was, while shadows and arms pass over it: three pixels an edge."""
+"""Whether edges are where they were, while shadows and arms pass over them: three pixels an edge."""
 
 from __future__ import annotations
 
@@ -9,9 +9,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..scene.geometry import Array
-from ..segmentation.edges import LEAST_CONTRAST
-from .frame import Frame
-from .pose_step import Fix
+from ..segmentation.edges import LEAST_CONTRAST, readable
 
 _REACH = 2  # pixels to either side of an edge
 _SAME_PLACE = 0.13  # of an edge's step: about a third of a pixel
@@ -21,33 +19,30 @@ _ENOUGH, _FEWEST = 0.35, 4.0  # of the edges, and a count, that face the worst d
 _AT, _STRIDE, _NORMAL, _COLOURS, _EDGE = 0, 1, 2, 4, 13
 
 
-class Footing:
+class EdgeWatch:
     """Where the middle pixel's colour lies between its neighbours' shows the edge's place in any light."""
 
-    def __init__(self, frame: Frame, fix: Fix, pose: Array, pixels: Sequence[Array]) -> None:
+    def __init__(self, images: Sequence[Array], pixels: Sequence[Array]) -> None:
         """`pixels` (n, 2) lie on edges, in each eye."""
-        self.fix, self.pose, self._camera_pose = fix, pose, frame.pair.pose.tobytes()
         self._edges = [
-            _edges_at(_in_a_row(image), image.shape[1], np.array(own, float, order="C")) for image, own in zip(frame.images, pixels, strict=True)
+            _edges_at(_in_a_row(image), image.shape[1], np.array(own, float, order="C")) for image, own in zip(images, pixels, strict=True)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
         self._count, self._needed = len(normals), max(_ENOUGH * _weakest(normals.T @ normals), _FEWEST)
+        self.pixels = 3 * self._count  # that a look reads
 
-    def share_kept(self, frame: Frame) -> float:
+    def share_kept(self, images: Sequence[Array]) -> float:
         """Of its edges. Zero unless enough are kept to rule out a shift in any direction."""
-        if frame.pair.pose.tobytes() != self._camera_pose:
-            return 0.0
         spreads = np.zeros((2, 2, 2))
-        for image, edges in zip(frame.images, self._edges, strict=True):
+        for image, edges in zip(images, self._edges, strict=True):
             _add_kept(_in_a_row(image), edges, spreads)
-        frame.pixels += 3 * self._count
         # Chance keeps some edges in their place, but hardly one with its very colours.
         is_held = _weakest(spreads[0]) > self._needed or _weakest(spreads[1]) > _FEWEST + 0.06 * spreads[1].trace()
         return float(spreads[0].trace()) / self._count if is_held else 0.0
 
 
 def _in_a_row(image: Array) -> Array:
-    return image.reshape(-1, image.shape[2])
+    return readable(image).reshape(-1, image.shape[2])
 
 
 def _weakest(spread: Array) -> float:

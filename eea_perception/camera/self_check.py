@@ -1,0 +1,123 @@
+"""A stereo rig checks itself by its own pictures. What can be mended is, and the rest is named."""
+
+from __future__ import annotations
+
+import logging
+import math
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..errors import InputError
+from ..scene.geometry import Array
+from .alignment import alignment_of
+from .rig import Rig, StereoPair
+
+_SIDES = ("left", "right")
+_BETWEEN_TRIES = 1.0  # seconds, while the pictures show too little
+_FAR_OUT, _ILL_FITTING = 1.5, 0.5  # pixels, in 640
+_GRID, _REPEATS = 12, 3  # pixels each way that are watched; frames
+_BURST, _BETWEEN_BURSTS, _MOST_LAG = 10, 10.0, 3  # frames that are compared; seconds; frames
+
+logger = logging.getLogger(__name__)
+
+
+class SelfCheck:
+    """Of one rig."""
+
+    def __init__(self, rig: Rig) -> None:
+        self.given = self._rig = rig
+        self._align_at = self._burst_at = -math.inf
+        self._last: tuple[Array, ...] = ()
+        self._grids: list[Array] = []
+        self._repeats = [0, 0]
+        self._rows: list[list[Array]] = []
+        self._told: set[str] = set()
+
+    def checked(self, pair: StereoPair) -> StereoPair:
+        """With the eyes in line, and less any eye that cannot be believed."""
+        if len(pair.images) == 1:
+            return pair
+        if pair.stamp >= self._align_at:
+            self._align(pair)
+        images = self._living(pair)[: len(self._rig.cameras)]
+        if self._rig is self.given and images is pair.images:
+            return pair
+        return replace(pair, images=images, rig=self._rig, masks=pair.masks[: len(images)])
+
+    def note_motion(self, pair: StereoPair, is_moving: bool) -> None:
+        """While something moves, each row of the two pictures changes alike, whatever the disparity."""
+        if len(pair.images) == 1 or not (self._rows or (is_moving and pair.stamp >= self._burst_at)):
+            return
+        sparse = (np.ascontiguousarray(image[::4, ::3, 0]) for image in pair.images)
+        self._rows.append([cv2.resize(rows.astype(np.float32), (1, 60), interpolation=cv2.INTER_AREA) for rows in sparse])
+        if len(self._rows) == _BURST:
+            left, right = np.diff(self._rows, axis=0)[..., 0].transpose(1, 0, 2)
+            self._rows, self._burst_at = [], pair.stamp + _BETWEEN_BURSTS
+            likeness = {lag: _likeness(left, right, lag) for lag in range(-_MOST_LAG, _MOST_LAG + 1)}
+            lag = max(likeness, key=likeness.__getitem__)
+            if likeness[lag] > 0.7 and 1 - likeness[lag] < 0.4 * (1 - likeness[0]):
+                self._tell(
+                    f"The {_SIDES[lag > 0]} pictures are {abs(lag)} frames late, though their stamps agree, so "
+                    "moving things are misplaced: synchronise the cameras"
+                )
+
+    def _align(self, pair: StereoPair) -> None:
+        self._align_at = pair.stamp + _BETWEEN_TRIES
+        if not (found := alignment_of(pair)):
+            return
+        if np.array_equal(*pair.images):
+            self._rig = Rig(self.given.cameras[:1])
+            self._tell("Both eyes give the same picture, so one is used and sizes are not in metres: correct `right`")
+        elif found.behind > 0.8:
+            self._align_at = -math.inf
+            raise InputError(
+                "the left and right pictures are swapped, since all that they show lies beyond infinity: "
+                "exchange them, and leave the calibration as it is"
+            )
+        elif found.scatter > _ILL_FITTING / 2 and found.plain_scatter < found.scatter / 2:
+            self._tell(
+                "The pictures are rectified already, though their calibration says otherwise, so sizes and "
+                "places are wrong: set `rectified` to true"
+            )
+        elif found.scatter > _ILL_FITTING + 1.5 * found.noise:
+            self._tell(
+                f"The eyes' rows differ by {found.scatter:.1f} pixels in a way that no turn explains, so sizes and "
+                "places are doubtful: if the pictures are not rectified, set `rectified` to false, or calibrate again"
+            )
+        else:
+            self._rig = found.rig
+            if found.drop > _FAR_OUT:
+                self._tell(
+                    f"The right eye is {found.drop:.1f} pixels out of line. That is allowed for, but ranges may be "
+                    "off too: calibrate again"
+                )
+        self._align_at = math.inf
+
+    def _living(self, pair: StereoPair) -> tuple[Array, ...]:
+        """An eye that repeats its picture while the other sees changes is blanked, so the other tracks alone."""
+        grids = [image[:: len(image) // _GRID + 1, :: image.shape[1] // _GRID + 1].copy() for image in pair.images]
+        changes = [np.count_nonzero(now != then) / now.size for now, then in zip(grids, self._grids, strict=False)]
+        for eye, change in enumerate(changes):
+            if change:
+                self._repeats[eye] = 0
+            elif changes[1 - eye] and np.array_equal(pair.images[eye], self._last[eye]):
+                self._repeats[eye] += 1
+        self._grids, self._last = grids, pair.images
+        if max(self._repeats) < _REPEATS:
+            return pair.images
+        frozen = int(np.argmax(self._repeats))
+        self._tell(f"The {_SIDES[frozen]} camera is frozen, so the other tracks alone: restart its driver")
+        return tuple(np.zeros_like(image) if eye == frozen else image for eye, image in enumerate(pair.images))
+
+    def _tell(self, text: str) -> None:
+        if text not in self._told:
+            self._told.add(text)
+            logger.warning(text)
+
+
+def _likeness(left: Array, right: Array, lag: int) -> float:
+    """The correlation of the left's changes with the right's, that many frames later."""
+    ours, theirs = left[max(-lag, 0) : len(left) - max(lag, 0)], right[max(lag, 0) : len(right) + min(lag, 0)]
+    return float((ours * theirs).sum() / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-6))
