@@ -7,7 +7,7 @@ import pytest
 from eea_perception.errors import InputError
 from eea_perception.parameters import Parameters
 from eea_perception.parameters.loading import load_parameters
-from eea_perception.parameters.reference import reference_page
+from eea_perception.parameters.reference import declarations, reference_page
 
 EXPECTED = Parameters(target=("red,yellow",), up=(0.0, -1.0, 0.0), baseline=1.0, rectified="true", seed=3)
 FLAT = "target: red,yellow\nup: 0,-1,0\nbaseline: 1\nrectified: true\nseed: 3.0\n"
@@ -53,6 +53,17 @@ def test_a_target_may_be_one_or_a_list():
     assert [load_parameters(overrides={"target": one}).target for one in given] == expected
 
 
+def test_no_number_may_be_absurd():
+    tiny = {"fps": 1e-300, "baseline": 1e-300, "rate": 1e-300, "lindblad_camera_height": 1e-300}
+    absurd = [*tiny.items(), ("up", "0,1e-300,0"), ("lindblad_light", "0,1e-300,0,1")]
+    for name, one in declarations().items():
+        for value in ("nan", "inf", "-inf", "1e300", "-1e300") * (one.kind in (int, float)):
+            absurd.append((name, f"1,1,{value}" if one.is_list else value))
+    for name, value in absurd:
+        with pytest.raises(InputError, match=f"`{name}` is"):
+            load_parameters(overrides={name: value})
+
+
 def test_every_default_passes_its_own_checks():
     assert load_parameters(overrides=asdict(Parameters())) == Parameters()
 
@@ -61,7 +72,7 @@ def test_every_default_passes_its_own_checks():
     "text, words",
     [
         ("basline: 0.1", "no parameter `basline`: the nearest is `baseline`"),
-        ("baseline: 0,12", "`baseline` is '0,12'.*number from 0"),
+        ("baseline: 0,12", "`baseline` is '0,12'.*number from 1e-05"),
         ("baseline: nan", "`baseline`"),
         ("seed: 1.5", "whole number"),
         ("method: quick", "one of fast"),

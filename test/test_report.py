@@ -8,8 +8,10 @@ from browser import chromium_command
 from known_results import known_result
 
 from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved, solid
+from eea_perception.outputs.lines import Tally
 from eea_perception.outputs.report import MOST_EVENTS, MOST_OBJECTS, ReportWriter
 from eea_perception.outputs.report_samples import MOST_EVENT_SHOTS, MOST_SHOTS, MOST_SPANS, Trace
+from eea_perception.outputs.summary import Summary
 from eea_perception.parameters import Parameters
 from eea_perception.scene.observation import Rejection
 from eea_perception.scene.structure import Event
@@ -17,10 +19,15 @@ from eea_perception.scene.structure import Event
 BALL = [solid("sphere", 0.06, (0, 0, 0.03))]
 
 
-def report_of(folder, results):
-    writer = ReportWriter(folder, Parameters(target=("red",)))
+def report_of(folder, results, error=None):
+    tally = Tally(summary := Summary(input="bag", status="done", warnings=["<u>an eye is frozen"]))
+    writer = ReportWriter(folder, Parameters(target=("red",)), summary)
     for result in results:
+        tally.add(result)
         writer.add(result)
+    if error:
+        summary.stop(error)
+    tally.close()
     writer.close()
     return folder / "report.html"
 
@@ -88,12 +95,19 @@ def test_the_page_shows_what_was_turned_down_and_lost(tmp_path):
     page = in_chromium(report_of(tmp_path, [known_result({1: BALL}, events=[lost], rejections=rejections)]))
     for expected in (
         "no lifts, 1 target not met",
-        "point:5,6 is not met, so whatever happened to it is not known: &lt;b&gt;no depth",
+        "A target is not met: point:5,6: &lt;b&gt;no depth",
         "<td>box:1,2,30,40</td><td>too flat</td><td>0</td><td>1</td>",
         '<rect x="1" y="2" width="30" height="40">',
         "lost: left the image",
     ):
         assert expected in page
+
+
+def test_the_top_of_the_page_says_that_a_run_is_incomplete(tmp_path):
+    results = (known_result({1: BALL}, n) for n in range(3))
+    top = in_chromium(report_of(tmp_path, results, KeyboardInterrupt())).partition("</header>")[0]
+    for expected in ("Interrupted after 3 frames", "Verdict: unsure", "&lt;u&gt;an eye is frozen"):
+        assert expected in top
 
 
 def test_a_long_run_is_thinned_evenly_and_counted_in_full(tmp_path):

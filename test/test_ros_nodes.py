@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import logging
 import threading
 from dataclasses import asdict, replace
 
@@ -269,3 +270,20 @@ def test_a_frame_that_the_modeler_refuses_is_dropped_with_the_reason(lifting):
         live.until(
             lambda: any(v.key == "latency_ms" for s in live.statuses["/eea/modeler"] for v in s.values)
         )
+
+
+def test_a_logged_warning_reaches_the_log_and_one_nodes_diagnostics(monkeypatch, capfd):
+    with session(target="red") as live:
+        for one in pipeline_nodes():
+            live.add(one)
+        logger = logging.getLogger("eea_perception.modeling.modeler")
+        threading.Thread(target=logger.warning, args=("The left eye is frozen",)).start()
+        assert live.warning("eye is frozen").count("eye is frozen") == 1
+        assert capfd.readouterr().err.count("eye is frozen") == 1
+        statuses = live.statuses["/eea/modeler"]
+        assert statuses[-1].level == statuses[-1].WARN
+        monkeypatch.setattr(health, "QUIET", 0)
+        live.until(lambda: "eye is frozen" not in live.said())
+        assert ("warning 1", "The left eye is frozen") in [
+            (one.key, one.value) for one in statuses[-1].values
+        ]

@@ -22,6 +22,7 @@ from eea_perception.experiments.filming_scenes import RED, eased, solid
 from eea_perception.parameters import Parameters
 
 QUICK = ("--target", "red", "-p", "report:=false", "-p", "mcap:=false")
+UNUSED_DEPTH = np.zeros((240, 320), np.uint16)
 RIG = pinhole_rig(320, 240, 300, 0.12)
 
 
@@ -58,7 +59,7 @@ def bags(pairs, tmp_path_factory):
     (folder / "ruined.mcap").write_text("nothing")
     return (
         write_bag(folder / "lift" / "bag", pairs),
-        write_bag(folder / "still" / "bag", pairs[:5]),
+        write_bag(folder / "still" / "bag", [replace(pair, depth=UNUSED_DEPTH) for pair in pairs[:5]]),
         folder / "ruined.mcap",
     )
 
@@ -152,7 +153,7 @@ def test_results_are_replaced_only_on_request_and_by_a_run_that_starts(bags, tmp
 
 
 def test_depth_that_is_not_used_reaches_the_terminal_and_the_summary(pairs, tmp_path):
-    bag = write_bag(tmp_path / "bag", [replace(pairs[0], depth=np.zeros((240, 320), np.uint16))])
+    bag = write_bag(tmp_path / "bag", [replace(pairs[0], depth=UNUSED_DEPTH)])
     said = eea("track", bag, "-o", tmp_path / "a", *QUICK).output
     (warning,) = json.loads((tmp_path / "a" / "summary.json").read_text())["warnings"]
     assert "/stereo/depth/image_raw is not used" in warning and warning in said
@@ -174,6 +175,9 @@ def assert_tables(out):
         ("done", "1.0", "0", "still_bag"),
         ("failed", "", "", "ruined"),
     ]
+    assert [run["verdict"] for run in runs] == ["lift", "none", "unsure"] and not runs[0]["warnings"]
+    (warning,) = json.loads((out / "still_bag" / "summary.json").read_text())["warnings"]
+    assert "is not used" in warning and warning == runs[1]["warnings"]
     assert "ruined.mcap is damaged" in runs[2]["error"]
     assert [lift["input"] for lift in table(out / "lifts.csv")] == [runs[0]["input"]]
 

@@ -24,18 +24,22 @@ from ..outputs.out_folder import (
     FRAMES,
     LIFTS,
     RUNS,
+    SUMMARY,
+    all_results_in,
     check_free,
     clear,
     results_in,
     run_folders,
-    write_table,
 )
 from ..outputs.run import plain_parameters, track_recording
+from ..outputs.sources import check_apart, fingerprints, touched_since
 from ..outputs.summary import Summary, read_summary, write_lifts
+from ..outputs.writing import FORMULA_STARTS, write_table
 from ..parameters import Parameters
 from ..perception import Perception
 
 _COLUMNS = ("input", "status", "share_tracked", "lifts", "error", "frames", "dropped", "warnings", "folder")
+_VERDICT_COLUMNS = ("verdict", "verdict_reasons")
 Outcome = Summary | str  # or why there is none
 Finishing = Generator[tuple["Job", Outcome], None, None]
 _CONNECT_SECONDS = 10
@@ -53,7 +57,11 @@ class Job:
     def finished(self) -> Summary | None:
         """What an earlier run of this very job left, if it may be kept."""
         earlier = read_summary(self.out) if self.resume else None
-        return earlier if earlier and earlier.status == "done" and not self._differences(earlier) else None
+        if not earlier or earlier.status != "done" or self._differences(earlier):
+            return None
+        written = (self.out / SUMMARY).stat().st_mtime
+        stale = not earlier.fingerprints and touched_since(written, self.recording, self.parameters)
+        return None if stale else earlier
 
     def run(self, progress: bool = False) -> Summary:
         if summary := self.finished():
@@ -78,12 +86,15 @@ class Job:
             )
 
     def _differences(self, earlier: Summary) -> str:
-        names = [
-            name
-            for name, value in plain_parameters(self.parameters).items()
-            if earlier.parameters.get(name, value) != value
-        ]
-        return ", ".join(["input"] * (Path(earlier.input).resolve() != self.recording.resolve()) + names)
+        before = plain_parameters(Parameters()) | earlier.parameters  # an older release had fewer
+        names = [name for name, value in plain_parameters(self.parameters).items() if before[name] != value]
+        if Path(earlier.input).resolve() != self.recording.resolve():
+            names.insert(0, "input")
+        # An unfinished run has nothing to keep, and an input that has been put away has not changed.
+        elif earlier.status == "done" and not names and self.recording.exists() and earlier.fingerprints:
+            then, now = earlier.fingerprints, fingerprints(self.recording, self.parameters)
+            names = [name for name in now | then if now.get(name) != then.get(name)]
+        return ", ".join(names)
 
 
 def is_batch(out: Path) -> bool:
@@ -94,7 +105,7 @@ def plan(
     inputs: Sequence[Path], out: Path, parameters: Parameters, resume: bool, overwrite: bool
 ) -> list[Job]:
     """A job and a folder for each input. On resuming, earlier runs keep their folders and rows."""
-    check_free(out, overwrite or (resume and not (out / FRAMES).exists()))
+    check_free(out, None, overwrite or (resume and not (out / FRAMES).exists()))
     jobs: dict[Path, Job] = {}  # by the input's real path, so that one named twice is tracked once
     wanted = {path.resolve(): path.absolute() for path in inputs}
     for folder in sorted(run_folders(out)) if resume else ():
@@ -112,12 +123,16 @@ def plan(
     for real, path in wanted.items():
         if real not in jobs:
             stem = path.stem if stems[path.stem] == 1 else f"{path.parent.name}_{path.stem}"
-            stem = stem.lstrip(".") or real.name
+            stem = stem.lstrip(f". {FORMULA_STARTS}") or real.name.lstrip(FORMULA_STARTS) or "input"
             names = chain([stem], (f"{stem}_{number}" for number in count(2)))
             name = next(name for name in names if name.lower() not in taken)
             taken.add(name.lower())
-            check_free(out / name, overwrite or resume)
+            check_free(out / name, parameters, overwrite or resume)
             jobs[real] = Job(path, out.absolute() / name, parameters, resume, overwrite)
+    results = all_results_in(out)
+    for job in jobs.values():
+        check_apart(out, job.recording, parameters)
+        check_apart(job.out, job.recording, parameters, results)
     return list(jobs.values())
 
 
@@ -138,7 +153,6 @@ def track_all(work: Sequence[Job], out: Path, processes: int = 1, dask: str | No
         stack.callback(running.close)
         if work[0].overwrite:
             clear(out, keep={job.out.name for job in work})
-        out.mkdir(parents=True, exist_ok=True)
         _write_tables(out, work, outcomes)
         stack.callback(_write_tables, out, work, outcomes)
         for job, outcome in tqdm(
@@ -149,9 +163,11 @@ def track_all(work: Sequence[Job], out: Path, processes: int = 1, dask: str | No
     done = [outcome for outcome in outcomes.values() if isinstance(outcome, Summary)]
     blind = sum(not run.objects or any(one.standing for one in run.rejections) for run in done)
     doubt = f", not counting what was never modelled in {blind} of them" * bool(blind)
+    verdicts = ", ".join(f"{n} {verdict}" for verdict, n in Counter(run.verdict for run in done).items())
     click.echo(
         f"{len(done)} of {len(work)} inputs tracked{f' ({kept} kept from before)' * bool(kept)}; "
-        f"lifts: {sum(len(summary.lifts) for summary in done)}{doubt}. See {out / LIFTS} and {out / RUNS}"
+        f"lifts: {sum(len(summary.lifts) for summary in done)}{doubt}"
+        f"{f'; verdicts: {verdicts}' * bool(done)}. See {out / LIFTS} and {out / RUNS}"
     )
     return len(done) == len(work)
 
@@ -161,7 +177,9 @@ def _in_words(outcome: Outcome) -> str:
         return f"FAILED: {outcome}"
     unmet = ", ".join(dict.fromkeys(one.target for one in outcome.rejections if one.standing))
     tracked = f"tracked in {outcome.frames_tracked} of {outcome.frames} frames; lifts: {len(outcome.lifts)}"
-    return (tracked if outcome.objects else "nothing was modelled") + f"; not met: {unmet}" * bool(unmet)
+    seen = (tracked if outcome.objects else "nothing was modelled") + f"; not met: {unmet}" * bool(unmet)
+    warnings = f"; warnings: {len(outcome.warnings)}" * bool(outcome.warnings)
+    return f"{seen}{warnings}; verdict {outcome.verdict}: {outcome.verdict_reasons[0]}"
 
 
 def _write_tables(out: Path, work: Sequence[Job], outcomes: dict[Job, Outcome]) -> None:
@@ -170,11 +188,13 @@ def _write_tables(out: Path, work: Sequence[Job], outcomes: dict[Job, Outcome]) 
         if isinstance(run := outcomes.get(job), Summary):
             share, dropped = round(run.frames_tracked / run.frames, 3), sum(run.frames_dropped.values())
             cells = ["done", share, len(run.lifts), "", run.frames, dropped, " | ".join(run.warnings)]
+            verdict = [run.verdict, " | ".join(run.verdict_reasons)]
             lifts += run.lifts
         else:
             cells = ["pending" if run is None else "failed", "", "", run, "", "", ""]
-        rows.append([job.recording, *cells, job.out.name])
-    write_table(out / RUNS, _COLUMNS, rows)
+            verdict = ["unsure", "the run did not finish"]
+        rows.append([job.recording, *cells, job.out.name, *verdict])
+    write_table(out / RUNS, _COLUMNS + _VERDICT_COLUMNS, rows)
     write_lifts(out, lifts)
 
 

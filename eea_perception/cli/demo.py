@@ -30,6 +30,7 @@ def command(out: Path, film_only: bool) -> None:
     from ..experiments.demo import demo_bag
     from ..outputs.out_folder import results_in
     from ..outputs.summary import read_summary
+    from ..outputs.writing import held
     from ..parameters import Parameters
     from .track import track_recording
 
@@ -38,7 +39,8 @@ def command(out: Path, film_only: bool) -> None:
     own_results = summary is not None and Path(summary.input).resolve() == (out / "bag").resolve()
     if results_in(out) and not (own_results or film_only):
         raise InputError(f"{out} holds results that are not the demo's: choose another folder with -o")
-    bag = demo_bag(out)
+    with held(out):
+        bag = demo_bag(out)
     click.echo(f"Footage  {bag}")
     if not film_only:
         for lift in track_recording(bag, out, Parameters(video=True), overwrite=True).lifts[:1]:

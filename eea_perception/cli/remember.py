@@ -26,10 +26,9 @@ def command(out: Path, object_id: int | None, name: str, library: Path, overwrit
     Saves the last model that `eea track` wrote into OUT. Runs that are given the library recognise the
     object, and use its name in markers and events.
     """
-    from ..modeling.library import save
-    from ..outputs.remembering import remembered_from
+    from ..outputs.remembering import add_to_library, remembered_from
 
     thing = remembered_from(out, object_id, name)
-    path = save(library, thing, overwrite)
+    path = add_to_library(library.expanduser(), thing, overwrite)
     click.echo(f"Saved {name} ({', '.join(part.shape.value for part in thing.parts)}) as {path}")
     click.echo(f"To recognise it, track with: -p {shlex.quote(f'library:={path.parent.resolve()}')}")

@@ -47,20 +47,21 @@ def command(
         )
     if not effort > 0:
         raise InputError("--effort is not a number: give one such as 0.1")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} is already in use: give a new folder with -o")
     from ..experiments.kaipa_dumbbell import dumbbell_experiments
     from ..experiments.kaipa_pixels import pixel_experiments, read_image
     from ..experiments.lab import Lab
     from ..experiments.lindblad_blocks import block_experiments
+    from ..outputs.writing import held, write_whole
 
     own = read_image(image) if image else None
-    out.mkdir(parents=True, exist_ok=True)
-    lab = Lab(out, trials or USUAL_TRIALS[paper], seed, effort)
-    findings = (
-        pixel_experiments(lab, own) + dumbbell_experiments(lab)
-        if paper == "kaipa2009"
-        else block_experiments(lab)
-    )
-    (out / "summary.txt").write_text("\n".join([*findings, ""]), encoding="utf-8")
+    with held(out):
+        if any(out.iterdir()):
+            raise InputError(f"{out} is already in use: give a new folder with -o")
+        lab = Lab(out, trials or USUAL_TRIALS[paper], seed, effort)
+        findings = (
+            pixel_experiments(lab, own) + dumbbell_experiments(lab)
+            if paper == "kaipa2009"
+            else block_experiments(lab)
+        )
+        write_whole(out / "summary.txt", "\n".join([*findings, ""]).encode())
     click.echo("\n".join([*findings, f"Figures and tables are in {out}"]))

@@ -77,13 +77,15 @@ def _action(options: dict[str, Any]) -> Action | None:
 def _write(outcome: Outcome, folder: Path, animation: bool) -> list[Path]:
     """Each simulation gets the next number, so that none replaces another."""
     from ..outputs.simulation_gif import animate
+    from ..outputs.writing import held, write_whole
 
-    folder.mkdir(exist_ok=True)
-    numbers = (path.name.partition("-")[0] for path in folder.iterdir())
-    number = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
     action = outcome.action
-    stem = folder / f"{number:03}-{f'{type(action).__name__.lower()}-{action.object}' if action else 'alone'}"
-    stem.with_suffix(".json").write_bytes(outcome.to_json() + b"\n")
+    deed = f"{type(action).__name__.lower()}-{action.object}" if action else "alone"
+    with held(folder, wait=True):
+        numbers = (path.name.partition("-")[0] for path in folder.iterdir())
+        number = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
+        stem = folder / f"{number:03}-{deed}"
+        write_whole(stem.with_suffix(".json"), outcome.to_json() + b"\n")
     if animation:
         animate(outcome, stem.with_suffix(".gif"))
     return sorted(folder.glob(f"{stem.name}.*"))

@@ -49,6 +49,7 @@ def command(
     out = out.expanduser()
     gc.disable()  # what the libraries make as they load is never garbage
     try:
+        from ..outputs.writing import held
         from .batch import Job, is_batch, plan, track_all
     finally:
         gc.freeze()
@@ -56,10 +57,13 @@ def command(
     atexit.register(gc.freeze)  # nor need anything be collected on the way out
 
     if len(inputs) > 1 or dask or (resume and is_batch(out)):
-        if not track_all(plan(inputs, out, parameters, resume, overwrite), out, jobs, dask):
-            raise SystemExit(1)
+        with held(out):
+            if not track_all(plan(inputs, out, parameters, resume, overwrite), out, jobs, dask):
+                raise SystemExit(1)
     else:
-        click.echo(describe(Job(inputs[0], out, parameters, resume, overwrite).run(progress=True), out))
+        click.echo(
+            describe(Job(inputs[0].expanduser(), out, parameters, resume, overwrite).run(progress=True), out)
+        )
 
 
 def track_recording(
@@ -97,6 +101,7 @@ def describe(summary: Summary, out: Path) -> str:
             f"object {lift.object} at {lift.seconds:.2f} s, to {height}, for {lift.duration:.2f} s, {ending}"
         )
     lines += listed("Lift", lifts, "lifts.csv") + _doubts(summary)
+    lines.append(f"Verdict  {summary.verdict}: {'; '.join(summary.verdict_reasons)}")
     report = out / "report.html"
     return "\n".join([*lines, f"Results  {out}" + (f"; open {report}" if report.exists() else "")])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import cv2
 from PIL import Image
 
 from ..scene.geometry import Array
+from .writing import write_whole
 
 
 def write_gif(path: Path, images: Sequence[Array], fps: float, tolerance: int = 0) -> None:
@@ -24,4 +26,6 @@ def write_gif(path: Path, images: Sequence[Array], fps: float, tolerance: int = 
         shown[changed] = image[changed]
         frames.append(Image.fromarray(shown[..., ::-1]).quantize(palette=palette, dither=Image.Dither.NONE))
     milliseconds = [round(1000 / fps, -1)] * (len(frames) - 1) + [1000]
-    frames[0].save(path, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0)
+    data = io.BytesIO()
+    frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=milliseconds, loop=0)
+    write_whole(path, data.getvalue())

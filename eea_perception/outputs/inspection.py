@@ -10,9 +10,11 @@ from ..errors import InputError
 from ..parameters import Parameters
 from ..perception import Perception
 from ..readers.inputs import open_recording
+from .logged import warnings_into
 from .page import legible, page_of
-from .run import warnings_into
+from .sources import check_apart
 from .view import View, track_command, view_of
+from .writing import write_whole
 
 _MARK = b'<meta name="generator" content="eea inspect">'  # near the top of inspect.html
 
@@ -30,6 +32,7 @@ def inspect_recording(recording: Path, out: Path, parameters: Parameters) -> Ins
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         page /= "inspect.html"
     _check_ours(page)
+    check_apart(page, recording, parameters)
     warnings: list[str] = []
     with warnings_into(warnings), open_recording(recording, parameters) as pairs:
         result = Perception(parameters).update(next(iter(pairs)))
@@ -38,12 +41,12 @@ def inspect_recording(recording: Path, out: Path, parameters: Parameters) -> Ins
     data = {
         "title": legible(recording),
         "target": [*map(legible, parameters.target)],
-        "warnings": [*map(legible, warnings)],
+        "warnings": warnings,
         "view": view,
     }
     _check_ours(page)  # the first look may have taken a minute
     page.parent.mkdir(parents=True, exist_ok=True)
-    page.write_bytes(page_of("inspect", data))
+    write_whole(page, page_of("inspect", data))
     return Inspection(page, pairs.description, view)
 
 

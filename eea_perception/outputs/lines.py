@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from io import FileIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,7 @@ from ..parameters import Parameters
 from .out_folder import EVENTS, FRAMES
 from .rejections import RejectionList
 from .summary import Lift, Loss, Summary
+from .verdict import Witness
 
 if TYPE_CHECKING:
     from ..perception import Result
@@ -26,13 +29,24 @@ class LineWriter:
         self._events = (out / EVENTS).open("xb", buffering=0)
 
     def add(self, result: Result) -> None:
-        self._frames.write(frame_line(result.observation, result.structure, result.ms) + b"\n")
+        _append(self._frames, frame_line(result.observation, result.structure, result.ms))
         for event in result.events:
-            self._events.write(event_line(event) + b"\n")
+            _append(self._events, event_line(event))
 
     def close(self) -> None:
         self._frames.close()
         self._events.close()
+
+
+def _append(file: FileIO, line: bytes) -> None:
+    """A disk that fills up takes part of a line before it refuses, and that part is taken back."""
+    start, left = file.tell(), line + b"\n"
+    try:
+        while left := left[file.write(left) :]:
+            pass
+    except OSError as error:
+        file.truncate(start)
+        raise OSError(error.errno, error.strerror, str(file.name)) from error
 
 
 class Tally:
@@ -44,7 +58,7 @@ class Tally:
         self._times: Counter[float] = Counter()
         self._last: tuple[int, float] | None = None  # epoch, stamp
         self._newest_object = -1
-        self._rejections = RejectionList()
+        self._rejections, self._witness = RejectionList(), Witness()
 
     def add(self, result: Result) -> None:
         summary, observation = self._summary, result.observation
@@ -64,12 +78,13 @@ class Tally:
         self._times[float(f"{result.ms:.2g}")] += 1
         self._follow_lifts(result)
         self._rejections.add(observation)
+        self._witness.add(result, summary.seconds)
         for event in result.events:
             if event.type == "lost" and len(summary.losses) < MOST_LOSSES:
                 seconds = round(summary.seconds, 3)
                 summary.losses.append(Loss(int(event.object), event.frame, seconds, event.reason))
 
-    def close(self) -> None:
+    def close(self, doubts: Sequence[str] = ()) -> None:
         summary, below = self._summary, 0
         summary.seconds = round(summary.seconds, 3)
         for summary.median_ms in sorted(self._times):
@@ -83,6 +98,7 @@ class Tally:
         if not summary.objects:
             cause = next((one.reason for one in summary.rejections if one.standing), "try another target")
             summary.warnings.append(f"Nothing was modelled, so this run says nothing about lifts: {cause}")
+        self._witness.judge(summary, doubts)
 
     def _follow_lifts(self, result: Result) -> None:
         summary, stamp = self._summary, result.observation.stamp

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ..errors import InputError
 from ..messages.records import read_frames
-from ..modeling.library import Remembered, remembered
+from ..modeling.library import Remembered, remembered, save
 from ..scene.geometry import inverse
 from .simulation import scene_at
+from .writing import held, write_whole
 
 
 def remembered_from(out: str | Path, object_id: int | None, name: str) -> Remembered:
@@ -27,3 +29,16 @@ def remembered_from(out: str | Path, object_id: int | None, name: str) -> Rememb
     return remembered(
         name, body.moved(rested.pose @ inverse(body.pose)).parts if rested else body.parts, scene.up
     )
+
+
+def add_to_library(folder: Path, thing: Remembered, overwrite: bool) -> Path:
+    """Only another object is replaced, and only by a whole file."""
+    with TemporaryDirectory() as scratch, held(folder, wait=True):
+        draft = save(scratch, thing)
+        path = folder / draft.name
+        if path.exists() and not all(key in path.read_bytes() for key in (b'"parts"', b'"shape"')):
+            raise InputError(f"{path} exists, and is not a remembered object: choose another name")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} exists: choose another name, or replace it with --overwrite")
+        write_whole(path, draft.read_bytes())
+    return path

@@ -26,7 +26,10 @@ function writeHeader() {
     ...deeds.map((type) => counted(run.counts[type], type))];
   const unmet = run.rejections.filter((one) => one.standing);
   if (unmet.length) headline.push(`${counted(new Set(unmet.map((one) => one.target)).size, "target")} not met`);
-  byId("headline").textContent = run.objects.length ? headline.join(", ") : "Nothing was modelled";
+  const told = run.objects.length ? headline.join(", ") : "Nothing was modelled";
+  const ending = { failed: "Failed", interrupted: "Interrupted" }[run.status];
+  byId("headline").textContent = ending ? `${ending} after ${counted(run.frames, "frame")}. Until then: ${told.toLowerCase()}` : told;
+  byId("verdict").append(html("b", { class: run.verdict }, `Verdict: ${run.verdict}`), run.verdict_reasons.join("; "));
   byId("title").textContent = document.title = `eea_perception · ${run.title}`;
   const facts = [`${counted(run.frames, "frame")} in ${clock(run.seconds)}`, `target ${run.target.join(" ")}`];
   if (run.frames) {
@@ -36,8 +39,7 @@ function writeHeader() {
   byId("facts").textContent = facts.join(" · ");
   const events = Object.values(run.counts).reduce((a, b) => a + b, 0);
   writeNotes([
-    !run.objects.length && "With no object, this run says nothing about lifts.",
-    ...unmet.map((one) => `The target ${one.target} is not met, so whatever happened to it is not known: ${one.reason}`),
+    ...run.warnings,
     run.moreRejections && `${counted(run.moreRejections, "more rejection")} can be found in frames.jsonl.`,
     !run.metric && "One camera saw this, so lengths are right only up to scale.",
     run.moreObjects && `The first ${run.objects.length} objects are listed. All are in frames.jsonl.`,

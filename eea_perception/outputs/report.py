@@ -16,7 +16,9 @@ from ..scene.structure import Event, Object, Structure
 from .page import legible, page_of
 from .rejections import RejectionList
 from .report_samples import Album, Trace
+from .summary import Summary
 from .view import View, track_command, view_of
+from .writing import write_whole
 
 if TYPE_CHECKING:
     from ..perception import Result
@@ -38,8 +40,10 @@ class _Story:
 
 
 class ReportWriter:
-    def __init__(self, out: Path, parameters: Parameters, recording: Path = Path("INPUT")) -> None:
-        self._out, self._parameters, self._recording = Path(out), parameters, recording
+    def __init__(self, out: Path, parameters: Parameters, summary: Summary | None = None) -> None:
+        """The `summary` is read at the close, for how the run ended."""
+        self._out, self._parameters = Path(out), parameters
+        self._summary = summary or Summary(input="INPUT", status="done")
         self._album = Album()
         self._rejections = RejectionList()
         self._stories: dict[int, _Story] = {}
@@ -67,7 +71,7 @@ class ReportWriter:
     def close(self) -> None:
         if self._last:
             self._album.finish(self._seconds, self._last)
-        (self._out / "report.html").write_bytes(page_of("report", self._data()))
+        write_whole(self._out / "report.html", page_of("report", self._data()))
 
     def _follow(self, thing: Object, result: Result) -> None:
         if thing.id not in self._stories:
@@ -100,6 +104,8 @@ class ReportWriter:
         return {
             "version": FORMAT_VERSION,
             "title": legible(self._out.resolve().name),
+            **{name: getattr(self._summary, name) for name in ("status", "verdict", "verdict_reasons")},
+            "warnings": self._summary.warnings,
             "target": self._parameters.target,
             "method": self._parameters.method,
             "frames": self._frames,
@@ -123,7 +129,9 @@ class ReportWriter:
 
     def _view(self) -> View | None:
         """Of the first frame, since that is where a target is given."""
-        command = track_command(self._recording, Path(f"{self._out.resolve()}_picked"), self._parameters)
+        command = track_command(
+            Path(self._summary.input), Path(f"{self._out.resolve()}_picked"), self._parameters
+        )
         return view_of(self._first, command) if self._first else None
 
     def _described(self, story: _Story) -> dict[str, Any]:

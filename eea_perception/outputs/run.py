@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, Protocol
 
 import msgspec
 
-from ..errors import InputError
 from ..parameters import Parameters
 from ..perception import Perception, Result
 from ..readers.inputs import open_recording
 from .lines import LineWriter, Tally
-from .out_folder import check_free, clear, results_in
-from .summary import Summary, write_summary
+from .logged import warnings_into
+from .out_folder import all_results_in, check_free, clear
+from .sources import check_apart, fingerprints
+from .summary import Summary, write_lifts, write_summary
 from .urdf_folder import UrdfWriter
-
-_MOST_WARNINGS = 50
+from .writing import held
 
 
 class Sink(Protocol):
@@ -38,30 +36,30 @@ def track_recording(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Summary:
-    """Track a bag, video, image or folder. `out` is not touched until the first frame is tracked."""
+    """Track a bag, video, image or folder. Nothing in `out` is touched until the first frame is tracked."""
     path, out, parameters = (
         Path(recording).expanduser().absolute(),
         Path(out).expanduser(),
         parameters or Parameters(),
     )
-    check_free(out, overwrite)
-    if path.resolve() in [file.resolve() for file in results_in(out)]:
-        raise InputError(f"{recording} is one of the results in {out}: choose another folder")
+    check_apart(out, path, parameters, all_results_in(out))
     summary = Summary(input=str(path), parameters=plain_parameters(parameters))
-    with warnings_into(summary.warnings), open_recording(recording, parameters) as pairs:
-        summary.source = pairs.description
-        stream = iter(pairs)
-        first = next(stream)  # sets the decoder going while the kernels load
-        results: Iterator[Result] = map(Perception(parameters).update, chain([first], stream))
-        results = chain([next(results)], results)
-        if overwrite:
+    summary.verdict_reasons = ["the run is under way, or was killed"]
+    with held(out), warnings_into(summary.warnings) as logged:
+        check_free(out, parameters, overwrite)
+        with open_recording(recording, parameters) as pairs:
+            summary.source, summary.fingerprints = pairs.description, fingerprints(path, parameters)
+            stream = iter(pairs)
+            first = next(stream)  # sets the decoder going while the kernels load
+            results: Iterator[Result] = map(Perception(parameters).update, chain([first], stream))
+            results = chain([next(results)], results)
             clear(out)
-        out.mkdir(parents=True, exist_ok=True)
-        with _writing(out, parameters, summary) as sinks:
-            for result in _with_bar(results, pairs.length) if progress and sys.stderr.isatty() else results:
-                for sink in sinks:
-                    sink.add(result)
-            summary.frames_dropped = dict(pairs.dropped)
+            with _writing(out, parameters, summary, pairs.dropped, logged.blinding) as sinks:
+                for result in (
+                    _with_bar(results, pairs.length) if progress and sys.stderr.isatty() else results
+                ):
+                    for sink in sinks:
+                        sink.add(result)
     return summary
 
 
@@ -77,30 +75,43 @@ def _with_bar(results: Iterator[Result], length: int) -> Iterator[Result]:
 
 
 @contextmanager
-def _writing(out: Path, parameters: Parameters, summary: Summary) -> Iterator[list[Sink]]:
-    """However the run ends, the files are closed and the summary says how it ended."""
-    lines = LineWriter(out, parameters)  # fails if another run has just taken the folder
-    write_summary(out, summary)
-    writers = _writers(parameters, Path(summary.input))
-    try:
-        with ExitStack() as stack:
-            sinks: list[Sink] = [stack.enter_context(closing(sink)) for sink in (lines, Tally(summary))]
-            sinks += [stack.enter_context(closing(make(out, parameters))) for make in writers]
-            yield sinks
-        summary.status = "done"
-    except BaseException as error:
-        summary.status = "failed" if isinstance(error, Exception) else "interrupted"
-        raise
-    finally:
-        write_summary(out, summary)
-
-
-def _writers(parameters: Parameters, recording: Path) -> Iterator[Any]:
-    yield UrdfWriter
+def _writing(
+    out: Path, parameters: Parameters, summary: Summary, dropped: Mapping[str, int], doubts: Sequence[str]
+) -> Iterator[list[Sink]]:
+    """However the run ends, the files are closed, and the report and the summary say how it ended."""
+    tally, reports = Tally(summary), []
     if parameters.report:
         from .report import ReportWriter
 
-        yield partial(ReportWriter, recording=recording)
+        reports.append(ReportWriter(out, parameters, summary))
+    lines = LineWriter(out, parameters)  # fails if a run on another machine has just taken the folder
+    try:
+        with ExitStack() as stack:
+            sinks: list[Sink] = [stack.enter_context(closing(lines)), tally, *reports]
+            write_summary(out, summary)
+            write_lifts(out, ())
+            yield sinks + [
+                stack.enter_context(closing(make(out, parameters))) for make in _writers(parameters)
+            ]
+        summary.status = "done"
+    except BaseException as error:
+        summary.stop(error)
+        raise
+    finally:
+        try:
+            summary.frames_dropped = dict(dropped)
+            tally.close(doubts)
+            for report in reports:
+                report.close()
+        except BaseException as error:
+            summary.stop(error)
+            raise
+        finally:
+            write_summary(out, summary)
+
+
+def _writers(parameters: Parameters) -> Iterator[Any]:
+    yield UrdfWriter
     if parameters.mcap:
         from .replay import ReplayWriter
 
@@ -109,20 +120,3 @@ def _writers(parameters: Parameters, recording: Path) -> Iterator[Any]:
         from .video_out import VideoWriter
 
         yield VideoWriter
-
-
-@contextmanager
-def warnings_into(warnings: list[str]) -> Iterator[None]:
-    class Keeper(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if (
-                len(warnings) < _MOST_WARNINGS and record.name != package.name
-            ):  # which only tells of compiling
-                warnings.append(record.getMessage())
-
-    package, keeper = logging.getLogger(__name__.partition(".")[0]), Keeper(logging.WARNING)
-    package.addHandler(keeper)
-    try:
-        yield
-    finally:
-        package.removeHandler(keeper)

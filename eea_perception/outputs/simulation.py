@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..physics.outcome import Outcome
 from ..physics.stage import FRICTION
 from ..physics.what_if import Scene, what_if
 from ..scene.geometry import Plane
+from .summary import read_summary
 
 
 def simulate(
@@ -29,6 +31,10 @@ def simulate(
 
 def scene_at(out: str | Path, frame: int | None = None, showing: int | None = None) -> Scene:
     """At that frame, or else at the last which shows that object, or any."""
+    if (summary := read_summary(Path(out))) and summary.status != "done":
+        logging.getLogger(__name__).warning(
+            "The run in %s is incomplete: its status is %s", out, summary.status
+        )
     chosen, last, seen = None, None, set()
     # The first frame of the latest rest, since by its last a lift may have begun unnoticed.
     rested: FrameRecord | None = None

@@ -8,10 +8,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from .out_folder import LIFTS, SUMMARY, write_table, write_whole
+from .out_folder import LIFTS, SUMMARY
+from .page import legible
 from .rejections import Rejected
+from .writing import write_table, write_whole
 
 FORMAT_VERSION = 1
+_ROOM = 4096  # bytes that the summary of a run under way keeps spare, for a full disk
 UP_SOURCES = {
     "parameter": "as given",
     "tf": "from TF",
@@ -45,6 +48,8 @@ class Loss(msgspec.Struct):
 class Summary(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     status: Literal["running", "done", "interrupted", "failed"] = "running"
+    verdict: Literal["lift", "none", "unsure"] = "unsure"
+    verdict_reasons: list[str] = []
     input: str
     source: str = ""  # the topics or files that were read
     frame_id: str = ""
@@ -63,12 +68,40 @@ class Summary(msgspec.Struct, kw_only=True):
     rejections: list[Rejected] = []
     rejections_omitted: int = 0
     warnings: list[str] = []
+    fingerprints: dict[str, str] = {}  # of the files that were read
     parameters: dict[str, Any] = {}
+
+    def stop(self, error: BaseException) -> None:
+        """Record the first thing that ended the run early."""
+        if self.status in ("running", "done"):
+            self.status = "failed" if isinstance(error, Exception) else "interrupted"
+            cause = f"failed ({legible(error)[:300]})" if self.status == "failed" else "was interrupted"
+            self.warnings.append(f"The run {cause}, so its results are incomplete: track it again")
+            if self.verdict == "none":
+                self.verdict, self.verdict_reasons = "unsure", [f"the run {cause}"]
 
 
 def write_summary(out: Path, summary: Summary) -> None:
-    write_lifts(out, summary.lifts)
-    write_whole(out / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    spare = b" " * _ROOM * (summary.status == "running")
+    try:
+        if not spare:
+            write_lifts(out, summary.lifts)
+        write_whole(out / SUMMARY, msgspec.json.format(msgspec.json.encode(summary)) + spare + b"\n")
+    except OSError as error:
+        if not spare:
+            summary.stop(error)
+            _write_in_place(out / SUMMARY, summary)
+        raise
+
+
+def _write_in_place(path: Path, summary: Summary) -> None:
+    """Over the summary that says `running`, which takes no more of the disk."""
+    data, room = msgspec.json.encode(summary), path.stat().st_size
+    if len(data) > room:
+        lists = {"lifts": [], "losses": [], "rejections": [], "warnings": summary.warnings[-1:]}
+        data = msgspec.json.encode(msgspec.structs.replace(summary, frames_dropped={}, **lists))
+    with path.open("r+b") as file:
+        file.write(data.ljust(room))
 
 
 def write_lifts(out: Path, lifts: Iterable[Lift]) -> None:
@@ -81,4 +114,7 @@ def read_summary(out: Path) -> Summary | None:
         summary = msgspec.json.decode((out / SUMMARY).read_bytes(), type=Summary)
     except (OSError, msgspec.DecodeError):
         return None
+    if not summary.verdict_reasons:
+        summary.verdict = "lift" if summary.lifts else "unsure"
+        summary.verdict_reasons = ["the release that tracked it did not judge what it could not see"]
     return summary if summary.format_version == FORMAT_VERSION else None

@@ -9,6 +9,7 @@ from ..parameters import Parameters
 from ..physics.urdf import urdf_of
 from ..scene.observation import Observation
 from ..scene.structure import Structure
+from .writing import write_whole
 
 if TYPE_CHECKING:
     from ..perception import Result
@@ -30,7 +31,7 @@ class UrdfWriter:
     def close(self) -> None:
         if self._last:
             for name, xml in urdf_of(*self._last, self._density).items():
-                (self._folder / f"{name}.urdf").write_text(xml)
+                write_whole(self._folder / f"{name}.urdf", xml.encode())
 
 
 def _present(structure: Structure) -> set[object]:

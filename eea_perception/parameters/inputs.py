@@ -50,7 +50,12 @@ class InputParameters:
     ] = False
     baseline: Annotated[
         float,
-        Meta(ge=0, le=100, description="Metres between the cameras. 0: as the calibration says."),
+        Meta(
+            ge=0,
+            le=100,
+            extra={"least": 1e-5},
+            description="Metres between the cameras. 0: as the calibration says.",
+        ),
     ] = 0.0
     field_of_view: Annotated[
         float,
@@ -99,6 +104,9 @@ class InputParameters:
     fps: Annotated[
         float,
         Meta(
-            ge=0, le=10_000, description="Frames a second of images and videos. 0: the video's own, else 30."
+            ge=0,
+            le=10_000,
+            extra={"least": 0.001},
+            description="Frames a second of images and videos. 0: the video's own, else 30.",
         ),
     ] = 0.0

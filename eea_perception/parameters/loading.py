@@ -17,6 +17,7 @@ from .reference import Declaration, declarations
 
 FORMAT_VERSION = 1
 LARGEST_FILE = 1_000_000  # bytes, of parameters or calibration
+_LARGEST, _SHORTEST = 1e12, 1e-9  # of a vector's components, so that it can be squared and scaled
 _OF_EVERY_NODE = {"use_sim_time", "qos_overrides", "start_type_description_service"}
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -26,7 +27,7 @@ def load_parameters(file: str | Path | None = None, overrides: Mapping[str, Any]
     values = _file_values(Path(file)) if file else {}
     values |= {name: _checked(name, value) for name, value in (overrides or {}).items() if _is_ours(name)}
     parameters = Parameters(**values)
-    _check_vectors(parameters.up, parameters.workspace)
+    _check_vectors(parameters.up, parameters.workspace, parameters.lindblad_light)
     return parameters
 
 
@@ -136,13 +137,19 @@ def _scalar(declared: Declaration, value: Any) -> Any:
         return word if word in declared.choices else text
     if not math.isfinite(number := float(text)):
         raise ValueError("not finite")
+    if 0 < number < declared.least:
+        raise ValueError("too small")
+    if declared.is_list and abs(number) > _LARGEST:
+        raise ValueError(f"beyond {_LARGEST:g}")
     if declared.kind is int and number.is_integer():
         return int(text) if text.isdigit() else int(number)
     return number
 
 
-def _check_vectors(up: tuple[float, ...], workspace: tuple[float, ...]) -> None:
-    if up and (len(up) != 3 or not any(up)):
+def _check_vectors(up: tuple[float, ...], workspace: tuple[float, ...], light: tuple[float, ...]) -> None:
+    if light and math.hypot(*light[:3]) < _SHORTEST:
+        raise InputError(f"`lindblad_light` is {list(light)}, but must be a direction and a strength")
+    if up and (len(up) != 3 or math.hypot(*up) < _SHORTEST):
         raise InputError(f"`up` is {list(up)}, but must be a direction x,y,z, such as 0,-1,0")
     if workspace and (len(workspace) != 6 or any(workspace[n] >= workspace[n + 3] for n in range(3))):
         raise InputError(

@@ -52,7 +52,9 @@ class ModelingParameters:
         str,
         Meta(description="The segmenter's folder, as `eea model FOLDER` fills it. Empty: the user's cache."),
     ] = ""
-    seed: Annotated[int, Meta(ge=0, description="The same input and seed give the same result.")] = 0
+    seed: Annotated[
+        int, Meta(ge=0, le=9 * 10**18, description="The same input and seed give the same result.")
+    ] = 0
 
     def __post_init__(self) -> None:
         if isinstance(self.target, str):

@@ -19,7 +19,7 @@ class NodeParameters:
     ] = 5.0
     bag: Annotated[str, Meta(description="What `player` publishes: any input that `eea track` takes.")] = ""
     rate: Annotated[
-        float, Meta(gt=0, le=1000, description="Speed of `player`, as a multiple of the recording's own.")
+        float, Meta(ge=0.001, le=1000, description="Speed of `player`, as a multiple of the recording's own.")
     ] = 1.0
     loop: Annotated[bool, Meta(description="`player` starts again when it reaches the end.")] = False
     lockstep: Annotated[

@@ -66,6 +66,7 @@ class PaperParameters:
         Meta(
             ge=0,
             le=1000,
+            extra={"least": 0.001},
             description="Height of the left camera above the floor, which the paper takes as known. "
             "0: from the support surface, else from z = 0 of the robot's fixed frame.",
         ),

@@ -40,6 +40,7 @@ class Declaration:
     is_list: bool
     choices: tuple[Any, ...]
     bounds: dict[str, float]  # by msgspec's names: gt, ge, lt, le
+    least: float  # where 0 stands for "not given", the least other value
     default: Any
     description: str
 
@@ -50,7 +51,9 @@ class Declaration:
             return "one of " + ", ".join(map(str, self.choices))
         if self.is_list:
             return "list of texts" if self.kind is str else f"list of {_KINDS[self.kind]}s"
-        return " ".join([_KINDS[self.kind], *(f"{_BOUNDS[b]} {value:g}" for b, value in self.bounds.items())])
+        bounds = self.bounds | {"ge": self.least} if self.least else self.bounds
+        words = [_KINDS[self.kind], *(f"{_BOUNDS[b]} {value:g}" for b, value in bounds.items())]
+        return "0, or a " * bool(self.least) + " ".join(words)
 
 
 @cache
@@ -69,6 +72,7 @@ def declarations(section: type = Parameters) -> dict[str, Declaration]:
             is_list=is_list,
             choices=choices,
             bounds={bound: getattr(meta, bound) for bound in _BOUNDS if getattr(meta, bound) is not None},
+            least=(meta.extra or {}).get("least", 0),
             default=field.default,
             description=meta.description,
         )

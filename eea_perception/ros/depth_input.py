@@ -59,7 +59,7 @@ class DepthInput:
         if topic := depth_beside(self._left, filter(self._node.count_publishers, offered)):
             self._searching = False
             if stereo:
-                self._node.get_logger().warning(UNUSED_DEPTH.format(topic, STEREO_INSTEAD.format(topic)))
+                self._node.health.warn(UNUSED_DEPTH.format(topic, STEREO_INSTEAD.format(topic)))
             else:
                 self.images = self._listen(topic)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from collections import Counter
+from collections import Counter, deque
 from statistics import median
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -13,6 +13,7 @@ from rclpy.node import Node
 PERIOD = 0.9  # seconds between reports, at least
 SHOWN = 2.5  # seconds for which a trouble stays in the reports
 QUIET = 30.0  # seconds for which it must stay away before it is logged again
+KEPT = 16  # of the warnings that the package has logged
 
 
 class Health:
@@ -23,6 +24,7 @@ class Health:
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._latencies: list[float] = []
         self._troubles: dict[str, tuple[float, str]] = {}
+        self._logged: deque[tuple[float, str]] = deque(maxlen=KEPT)
         self._reported = time.monotonic()
 
     def finished(self, arrival: float) -> None:
@@ -41,16 +43,26 @@ class Health:
             self._node.get_logger().warning(text)
         self._troubles[kind] = time.monotonic(), text
 
+    def logged(self, text: str) -> None:
+        """Show a warning that is already in the log. Any thread may call this.
+
+        It is said once and nothing tells when its cause ends, so it stays among the values.
+        """
+        self._logged.appendleft((time.monotonic(), text))
+
     def publish_if_due(self) -> None:
         now = time.monotonic()
         if now < self._reported + PERIOD:
             return
         self._troubles = {kind: seen for kind, seen in self._troubles.items() if now < seen[0] + QUIET}
         current = [text for when, text in self._troubles.values() if now < when + SHOWN]
+        logged = self._logged.copy()
+        current += dict.fromkeys(text for when, text in logged if now < when + QUIET)
         values = {
             "rate_hz": round(len(self._latencies) / (now - self._reported), 1),
             **self.counts,
             **self.notes,
+            **{f"warning {n}": text for n, text in enumerate(dict.fromkeys(text for _, text in logged), 1)},
         }
         if self._latencies:
             values["latency_ms"] = round(1e3 * median(self._latencies), 2)

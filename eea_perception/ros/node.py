@@ -35,6 +35,9 @@ class EeaNode(Node):
         live_nodes.add(self)
         self.settings = self._read_parameters(set(changeable))
         self.health = Health(self)
+        # In `pipeline` one node speaks for the package: the modeler, since most warnings are about its work.
+        _ROS_LOG.healths.insert(0 if name == "modeler" else len(_ROS_LOG.healths), self.health)
+        forward_log()
         self._outputs: dict[Topic, Any] = {}
         # A steady clock, since the node's own stands still under use_sim_time until /clock comes.
         self.create_timer(TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -42,6 +45,10 @@ class EeaNode(Node):
     @property
     def default_callback_group(self) -> CallbackGroup:
         return WORKER
+
+    def destroy_node(self) -> None:
+        _ROS_LOG.healths = [one for one in _ROS_LOG.healths if one is not getattr(self, "health", None)]
+        super().destroy_node()
 
     def script(self) -> Iterator[float]:
         """Runs between callbacks, and yields how long it may be kept waiting. The process ends with it."""
@@ -93,8 +100,15 @@ def qos_of(topic: Topic) -> QoSProfile:
 
 
 class _RosLog(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.healths: list[Health] = []
+
     def emit(self, record: logging.LogRecord) -> None:
         log, text = rclpy.logging.get_logger("eea"), record.getMessage()
+        # The package's own logger only tells of compiling and fetching, which are no troubles.
+        if record.levelno >= logging.WARNING and record.name != "eea_perception" and self.healths:
+            self.healths[0].logged(text)
         # rclpy ties a severity to each line that logs.
         if record.levelno >= logging.ERROR:
             log.error(text)
@@ -104,8 +118,11 @@ class _RosLog(logging.Handler):
             log.info(text)
 
 
+_ROS_LOG = _RosLog()
+
+
 def forward_log() -> None:
-    """Send what the rest of the package logs to the ROS log."""
+    """Send what the rest of the package logs to the ROS log, and its warnings to /diagnostics too."""
     logger = logging.getLogger("eea_perception")
-    logger.addHandler(_RosLog())
+    logger.addHandler(_ROS_LOG)
     logger.setLevel(logging.INFO)
