@@ -139,6 +139,12 @@ def test_a_full_disk_leaves_whole_lines_and_a_failed_run(clip, out):
     assert contents(out) == before
 
 
+def test_a_run_with_no_room_at_all_says_so_and_resumes(clip, tmp_path):
+    with room_for(100):
+        assert "make room" in refusal("track", clip, "-o", tmp_path / "out", *QUICK)
+    assert "Verdict  none" in eea("track", clip, "-o", tmp_path / "out", "--resume", *QUICK).output
+
+
 def test_the_status_is_written_with_no_room_for_a_new_file(tmp_path):
     write_summary(tmp_path, summary := Summary(input="bag"))
     summary.status, summary.verdict, summary.warnings = "done", "none", ["long " * 2000]
@@ -153,6 +159,10 @@ def test_tables_hold_verdicts_and_no_formulas(clip, tmp_path):
     assert [(row["folder"], row["verdict"]) for row in rows] == [("1+1", "none"), ("gone", "unsure")]
     write_table(tmp_path / "a.csv", "abc", [("=1", " -x", -1.5)])
     assert table(tmp_path / "a.csv") == [{"a": "'=1", "b": "' -x", "c": "-1.5"}]
+
+
+def test_a_push_needs_a_direction_that_can_be_scaled(tmp_path):
+    assert "not a direction" in refusal("simulate", tmp_path, "--push", 1, "--direction", "1e-300,0,0")
 
 
 def test_each_warning_is_kept_once_however_quiet_the_log(caplog):

@@ -94,7 +94,7 @@ def test_the_page_shows_what_was_turned_down_and_lost(tmp_path):
     lost = Event("lost", 0, 0.0, 0.0, 1, (10,), reason="left the image")
     page = in_chromium(report_of(tmp_path, [known_result({1: BALL}, events=[lost], rejections=rejections)]))
     for expected in (
-        "no lifts, 1 target not met",
+        "no lifts seen, 1 target not met",
         "A target is not met: point:5,6: &lt;b&gt;no depth",
         "<td>box:1,2,30,40</td><td>too flat</td><td>0</td><td>1</td>",
         '<rect x="1" y="2" width="30" height="40">',

@@ -9,7 +9,7 @@ from eea_perception.experiments.filming_scenes import solid
 from eea_perception.outputs.lines import Tally
 from eea_perception.outputs.summary import Summary
 from eea_perception.scene.observation import Rejection
-from eea_perception.scene.structure import Event
+from eea_perception.scene.structure import Event, Joint
 
 STILL, AWAY, RIGHT, UP = (0, 0, 0), (0, 0.1, 0), (0.1, 0, 0), (0, 0, 0.1)
 
@@ -43,6 +43,7 @@ def event(kind, **more):
     [
         {},
         {"to": AWAY},
+        {"to": UP, "joints": [Joint("revolute", (2, 1), RIGHT, AWAY)]},
         {"hidden": range(30, 50)},
         {"up_source": "level"},
         {"to": RIGHT, "metric": False},

@@ -72,9 +72,8 @@ class Job:
                 f"{self.out} was tracked with another {differences}: choose another folder, or add "
                 "--overwrite"
             )
-        return track_recording(
-            self.recording, self.out, self.parameters, self.overwrite or bool(earlier), progress
-        )
+        begun = bool(earlier) or (self.resume and not (self.out / SUMMARY).exists())
+        return track_recording(self.recording, self.out, self.parameters, self.overwrite or begun, progress)
 
     def attempt(self) -> Outcome:
         """One bad input must not stop the rest, whatever is wrong with it."""

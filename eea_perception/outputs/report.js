@@ -23,7 +23,7 @@ const multiples = (step, from, to) =>
 function writeHeader() {
   const deeds = ["lift", "drop", "slide"].filter((type) => type === "lift" || run.counts[type]);
   const headline = [(run.moreObjects ? "Over " : "") + counted(run.objects.length, "object"),
-    ...deeds.map((type) => counted(run.counts[type], type))];
+    ...deeds.map((type) => counted(run.counts[type], type) + (type === "lift" && run.verdict === "unsure" ? " seen" : ""))];
   const unmet = run.rejections.filter((one) => one.standing);
   if (unmet.length) headline.push(`${counted(new Set(unmet.map((one) => one.target)).size, "target")} not met`);
   const told = run.objects.length ? headline.join(", ") : "Nothing was modelled";

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -90,7 +91,8 @@ def write_summary(out: Path, summary: Summary) -> None:
     except OSError as error:
         if not spare:
             summary.stop(error)
-            _write_in_place(out / SUMMARY, summary)
+            with suppress(OSError):  # there may not have been room for that one either
+                _write_in_place(out / SUMMARY, summary)
         raise
 
 
@@ -116,5 +118,5 @@ def read_summary(out: Path) -> Summary | None:
         return None
     if not summary.verdict_reasons:
         summary.verdict = "lift" if summary.lifts else "unsure"
-        summary.verdict_reasons = ["the release that tracked it did not judge what it could not see"]
+        summary.verdict_reasons = ["an older release tracked it, which did not note what it could not see"]
     return summary if summary.format_version == FORMAT_VERSION else None

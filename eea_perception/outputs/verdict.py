@@ -23,6 +23,7 @@ GLIMPSE = 0.1  # of a thing: so little in view may as well be a piece of the gri
 MANY_DROPPED = 0.2  # of the frames
 MOVED = 0.025  # of a thing's range: more than tracking errs by under a gripper
 _MOST_REASONS = 10
+_HIGHER = "was not seen to be lifted, yet was higher than it began"
 
 
 @dataclass
@@ -57,6 +58,9 @@ class Witness:
         for thing in result.structure.objects:
             if doubt := self._of_thing(thing, observation):
                 self._doubt(thing.id, f"{doubt} {when}")
+        for _, swung in (joint.objects for joint in result.structure.joints):  # which explains its rise
+            if _HIGHER in self._doubts.get(swung, ""):
+                del self._doubts[swung]
 
     def judge(self, summary: Summary, others: Sequence[str] = ()) -> None:
         """Give the finished summary its verdict. `others` are doubts from elsewhere."""
@@ -115,9 +119,9 @@ class Witness:
         if thing.state == "unknown" and np.linalg.norm(place - aloft) > limit:
             return "was seen in the air, and moved"
         if setting.up_source == "level" and np.linalg.norm(step) > limit:
-            return "moved, and up is only guessed,"
+            return "may have risen, since up is only guessed: it moved"
         if step @ setting.up > limit:
-            return "was higher than it began, though no lift was seen,"
+            return _HIGHER
         # To one camera, whatever goes up the picture may be rising rather than going away.
         if not setting.metric and (step - (step @ unit(ray)) * unit(ray)) @ setting.up > limit / 2:
             return "moved in a way that one camera cannot tell from a lift"

@@ -50,7 +50,7 @@ class Push:
         _check_length("distance", self.distance)
         way = self.direction
         if not (
-            way in DIRECTIONS if isinstance(way, str) else len(way) == 3 and 0 < math.hypot(*way) < math.inf
+            way in DIRECTIONS if isinstance(way, str) else len(way) == 3 and 1e-9 < math.hypot(*way) < 1e12
         ):
             raise InputError(f"{way!r} is not a direction: give {', '.join(DIRECTIONS)} or X,Y,Z")
 
