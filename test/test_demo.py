@@ -41,7 +41,7 @@ def test_the_demo_leaves_other_results_and_bags_alone(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")
     done = eea_demo(tmp_path)
-    assert (done.exit_code, "not the demo's" in done.output) == (1, True)
+    assert (done.exit_code, "choose another folder" in done.output) == (1, True)
     assert (tmp_path / name).read_text() == "mine"
 
 

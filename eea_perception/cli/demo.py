@@ -28,7 +28,7 @@ def command(out: Path, film_only: bool) -> None:
     given. The footage is recorded as OUT/bag, which later runs use again.
     """
     from ..experiments.demo import demo_bag
-    from ..outputs.out_folder import results_in
+    from ..outputs.out_folder import check_free, results_in
     from ..outputs.summary import read_summary
     from ..outputs.writing import held
     from ..parameters import Parameters
@@ -39,9 +39,12 @@ def command(out: Path, film_only: bool) -> None:
     own_results = summary is not None and Path(summary.input).resolve() == (out / "bag").resolve()
     if results_in(out) and not (own_results or film_only):
         raise InputError(f"{out} holds results that are not the demo's: choose another folder with -o")
+    parameters = Parameters(video=True)
+    if not film_only:
+        check_free(out, parameters, overwrite=True)  # before the wait for the filming
     with held(out):
         bag = demo_bag(out)
     click.echo(f"Footage  {bag}")
     if not film_only:
-        for lift in track_recording(bag, out, Parameters(video=True), overwrite=True).lifts[:1]:
+        for lift in track_recording(bag, out, parameters, overwrite=True).lifts[:1]:
             click.echo(f"Next     eea simulate {shlex.quote(str(out))} --push {lift.object} --direction away")
