@@ -39,15 +39,16 @@ def alignment_of(pair: StereoPair) -> Alignment | None:
     (x, y), (own_x, own_y) = (ours[:, :2] / ours[:, 2:]).T, (theirs[:, :2] / theirs[:, 2:]).T
     # A turn about the baseline, and one about the line of sight. One about the third axis passes for depth.
     terms = focal * np.column_stack([1 + own_y**2, -own_x])
-    (pitch, roll), scatter = _robust_fit(terms, focal * (own_y - y))
+    errors, d = focal * (own_y - y), x - own_x
+    warps = np.column_stack([terms, *(focal * term for term in (y, x * y, x * x, d, d * y, d * x * y, x * x * y))])
+    warp, noise = _robust_fit(warps, errors)
+    true = np.abs(errors - warps @ warp) < 3 * noise + _IN_LINE
+    (pitch, roll), scatter = _robust_fit(terms[true], errors[true])
     drop, rig = float(np.abs(terms @ (pitch, roll)).mean()), pair.rig
     if drop > _IN_LINE + scatter:
         turned = rotation_from_vector(axes @ (pitch, 0, roll)) @ right.pose[:3, :3]
         rig = Rig((left, replace(right, pose=make_pose(right.centre, turned))))
-    plain = _robust_fit(terms, (matches[1] - matches[0])[:, 1] / scale)[1]
-    d = x - own_x
-    warps = np.column_stack([terms, *(focal * term for term in (y, x * y, x * x, d, d * y, d * x * y, x * x * y))])
-    noise = _robust_fit(warps, focal * (own_y - y))[1]
+    plain = _robust_fit(terms[true], (matches[1] - matches[0])[true, 1] / scale)[1]
     return Alignment(rig, drop, scatter, plain, noise, float(np.mean(focal * d < -2)))
 
 

@@ -16,7 +16,7 @@ from .rig import Rig, StereoPair
 
 _SIDES = ("left", "right")
 _BETWEEN_TRIES = 1.0  # seconds, while the pictures show too little
-_FAR_OUT, _ILL_FITTING = 1.5, 0.5  # pixels, in 640
+_FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
 _GRID, _REPEATS = 12, 3  # pixels each way that are watched; frames
 _BURST, _BETWEEN_BURSTS, _MOST_LAG = 10, 10.0, 3  # frames that are compared; seconds; frames
 
@@ -59,7 +59,7 @@ class SelfCheck:
             lag = max(likeness, key=likeness.__getitem__)
             if likeness[lag] > 0.7 and 1 - likeness[lag] < 0.4 * (1 - likeness[0]):
                 self._tell(
-                    f"The {_SIDES[lag > 0]} pictures are {abs(lag)} frames late, though their stamps agree, so "
+                    f"The {_SIDES[lag > 0]} pictures are late by {abs(lag)} frame{'s' * (abs(lag) > 1)}, though their stamps agree, so "
                     "moving things are misplaced: synchronise the cameras"
                 )
 
@@ -76,7 +76,7 @@ class SelfCheck:
                 "the left and right pictures are swapped, since all that they show lies beyond infinity: "
                 "exchange them, and leave the calibration as it is"
             )
-        elif found.scatter > _ILL_FITTING / 2 and found.plain_scatter < found.scatter / 2:
+        elif found.plain_scatter < 0.65 * found.scatter - _SLIGHT:
             self._tell(
                 "The pictures are rectified already, though their calibration says otherwise, so sizes and "
                 "places are wrong: set `rectified` to true"
@@ -91,7 +91,8 @@ class SelfCheck:
             if found.drop > _FAR_OUT:
                 self._tell(
                     f"The right eye is {found.drop:.1f} pixels out of line. That is allowed for, but ranges may be "
-                    "off too: calibrate again"
+                    "off too: calibrate again",
+                    rules_out_none=False,
                 )
         self._align_at = math.inf
 
@@ -111,10 +112,10 @@ class SelfCheck:
         self._tell(f"The {_SIDES[frozen]} camera is frozen, so the other tracks alone: restart its driver")
         return tuple(np.zeros_like(image) if eye == frozen else image for eye, image in enumerate(pair.images))
 
-    def _tell(self, text: str) -> None:
+    def _tell(self, text: str, rules_out_none: bool = True) -> None:
         if text not in self._told:
             self._told.add(text)
-            logger.warning(text)
+            logger.warning(text, extra={"unsure": rules_out_none})
 
 
 def _likeness(left: Array, right: Array, lag: int) -> float:

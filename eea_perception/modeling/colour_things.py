@@ -19,7 +19,7 @@ from ..tracking.track import Track, placed_together
 from .acquisition import acquire, first_fix, is_recalled
 from .agenda import Agenda
 from .colour_search import ColourSearch
-from .reshaping import Reshaping, refine, shows_new_side
+from .reshaping import Reshaping, kin_of, refine, shows_new_side
 from .shape_builder import ShapeBuilder
 from .splitting import independent_sides, is_strained
 from .track_list import TrackList
@@ -56,7 +56,9 @@ class ColourThings:
         sticks_out = fix.misfit > _MISFIT
         shape.misfits = shape.misfits + 1 if sticks_out or is_strained(fix) else 0
         in_doubt = 0 < shape.misfits < _PATIENCE or shape.misfits % _PATIENCE == 1
-        if in_doubt and 1 < len(track.genes) <= MOST_PARTS and (sides := independent_sides(follower)):
+        # A piece of a thing that an occluder cuts in two fits ill for that reason.
+        may_split = in_doubt and 1 < len(track.genes) <= MOST_PARTS and not kin_of(track, self.tracks.alike(track))
+        if may_split and (sides := independent_sides(follower)):
             self.tracks.divide(track, sides, frame)
         elif (sticks_out and shape.misfits >= _PATIENCE) or fix.visible > shape.modelled_share + _REVEALED:
             self._reshape(track, frame)

@@ -143,7 +143,7 @@ class Reshaping:
 
         Things that always kept their distance, and turn out to be joined, were one behind an occluder.
         """
-        kin = [other for other in alike if _are_kin(track, other)]
+        kin = kin_of(track, alike)
         silhouette = _silhouette_around(track, [other for other in alike if other not in kin], frame)
         absorbed = [other for other in kin if silhouette and _lies_in(other, silhouette, frame)]
         return cls(track, frame, silhouette, frame.rig_from_fixed @ track.motion.pose, absorbed)
@@ -167,6 +167,10 @@ class Reshaping:
         for piece in (track, *self.absorbed):
             piece.shape.evolve_after, piece.shape.misfits = track.presence.seen_at + shape.evolve_wait, 0
         return changed
+
+
+def kin_of(track: Track, alike: Sequence[Track]) -> list[Track]:
+    return [other for other in alike if _are_kin(track, other)]
 
 
 def _are_kin(track: Track, other: Track) -> bool:

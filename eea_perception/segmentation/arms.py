@@ -10,11 +10,9 @@ import numpy as np
 from ..scene.geometry import Plane
 from .candidate import LEAST_POINTS, Candidate
 from .masks import bounds_of, grown, middle_of, share_in
-from .proposals import CELLS
 from .reasons import ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
-_LARGE = 0.15 * CELLS**2  # a wall, rather than a link
 _TWINS = 3.0  # the ratio of areas within which two fingers show
 
 
@@ -48,9 +46,11 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
 
 def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
     """It is modelled once it shows."""
-    ring = grown(one.cells, 2) & ~grown(one.cells, 1)
-    covered = share_in(ring, np.any([one.cells, *(piece.cells for piece in arm if piece.area < _LARGE)], 0))
-    return one.area < 0.01 * one.cells.size and covered > 0.3 and one.relief[1] > 0.15
+    if one.depth is None or one.area > 0.01 * one.cells.size:
+        return False
+    before = [piece.cells for piece in arm if piece.depth and piece.depth < 0.93 * one.depth]
+    covered = share_in(grown(one.cells, 2) & ~grown(one.cells, 1), np.any([one.cells, *before], 0))
+    return covered > (0.2 if one.thickness < 0.35 * one.width else 0.45)
 
 
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,14 +82,16 @@ class Candidate:
         tints = colours / (colours.max(1, keepdims=True) + 20) - self.colour / (self.colour.max() + 20)
         return bool(np.count_nonzero(np.ptp(tints, axis=1) > 2 * GREY) > 0.15 * len(colours))
 
-    @cached_property
-    def blends_in(self) -> bool:
-        """Whether much that is near it has its very colour."""
-        near = grown(self.mask, 20 + round(1.5 * self.pixels_thick)) & ~grown(self.mask, 3)
+    def blends_in(self, things: Sequence[Candidate]) -> bool:
+        """Whether much that is near it, apart from these, has its very colour."""
+        near = grown(self.mask, 20 + round(1.5 * self.pixels_thick)) & ~grown(np.any([self.mask, *(one.mask for one in things)], 0), 3)
         colours = evenly(self.pair.images[0][near], 400) + 1.0
         if self.saturation > GREY:  # a tint is telling in any light
             colours *= np.clip(self.colour.max() / colours.max(1, keepdims=True), 0.6, 1.6)
-        return bool(np.mean(np.abs(colours - self.colour).max(1) < 8 + 0.1 * self.colour.max()) > 0.06)
+        return np.count_nonzero(self.matches(colours)) > 0.06 * len(colours)
+
+    def matches(self, colours: Array) -> Array:
+        return np.abs(colours - self.colour).max(-1) < 8 + 0.1 * self.colour.max()
 
     def beside(self, direction: Array) -> Array:
         """The strip of the picture that is next to it in a direction of the fixed frame."""

@@ -53,7 +53,7 @@ def judge_closely(things: Sequence[Candidate], support: Plane | None) -> None:
     for one in things:
         behind, before = one.relief
         stands_clear = behind > 0.5 and before < 0.25
-        is_solid = behind > max(before, 0.3) and one.has_depth_within
+        is_solid = one.has_depth_within and (support is not None or behind > max(before, 0.3))
         if not one.segment or one.clarity < (_VAGUE if stands_clear else _CLEAR):
             one.reason = reasons.UNCLEAR
         elif one.contrast < _FAINT and not (
@@ -64,7 +64,7 @@ def judge_closely(things: Sequence[Candidate], support: Plane | None) -> None:
             one.reason = reasons.REACHES_IN
         elif one.pair.metric and len(one.points) < LEAST_POINTS:
             one.reason = reasons.UNMEASURED
-        elif (before > 0.25 and one.blends_in and not (is_solid or one.is_printed)) or (
+        elif (before > 0.25 and one.blends_in(things) and not (is_solid or one.is_printed)) or (
             before > behind + 0.3 and not one.has_depth_within and not one.is_vivid
         ):
             one.reason = reasons.GAP
@@ -76,10 +76,10 @@ def judge_closely(things: Sequence[Candidate], support: Plane | None) -> None:
 
 def _is_framed(one: Candidate, others: Sequence[Candidate]) -> bool:
     """A plain patch of ground has the depth of the outlines round it, which are those of other things."""
-    if one.has_depth_within or one.is_printed:
+    if one.has_depth_within or one.is_printed or one.relief[0] > 0.6:
         return False
     ring = grown(one.cells, 2) & ~grown(one.cells, 1)
-    return share_in(ring, np.any([one.cells, *(other.cells for other in others)], 0)) > 0.4 and one.blends_in
+    return share_in(ring, np.any([one.cells, *(other.cells for other in others)], 0)) > 0.4 and one.blends_in(others)
 
 
 def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:

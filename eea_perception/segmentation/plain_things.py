@@ -44,6 +44,9 @@ def plain_among(
 
 def _needs_its_colour(one: Candidate) -> bool:
     """Where depth shows its face, that tells more of its shape, unless it has parts that may move apart."""
+    across, down, _ = np.abs(one.pair.rig.cameras[-1].centre - one.pair.rig.cameras[0].centre)
+    if down > across:  # colours are matched along the rows
+        return False
     return not one.has_depth_within or (one.pair.depth is not None and not is_convex(one.cells, 0.8))
 
 

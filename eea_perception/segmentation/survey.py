@@ -15,7 +15,7 @@ from .candidate import Candidate
 from .choosing import judge, judge_closely
 from .masks import bounds_of, grown, resized, share_in
 from .proposals import CELLS, proposals_in, whole_picture
-from .reasons import FLAT, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
+from .reasons import FLAT, GAP, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
 from .segmenters import LearnedSegmenter
 from .standing import standing_patches
 from .support import find_surfaces
@@ -67,7 +67,7 @@ class Survey:
     def looked_at_closely(self, things: list[Candidate], candidates: list[Candidate]) -> list[Candidate]:
         """Each whole, and with a reason if it proves to be no thing."""
         scraps = [
-            one for one in candidates if one.reason in (FLAT, IN_THE_AIR, TOO_THIN, UNMEASURED) and not one.is_cut
+            one for one in candidates if one.reason in (FLAT, GAP, IN_THE_AIR, TOO_THIN, UNMEASURED) and not one.is_cut
         ]
         wholes = wholes_of(things, scraps, self._patches, self._crop, self.segmenter)
         judge_closely(wholes, self._support)

@@ -72,6 +72,6 @@ def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
         return False
-    is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)
+    is_likely = is_convex(whole.mask) or (first.is_like(second) and (second.saturation > GREY or (len(pieces) > 1 and first.matches(second.colour))))
     least = np.mean([one.clarity for one in pieces if one.segment] or 0)
     return bool(whole.clarity > least + (-_AS_CLEAR if is_likely else _AS_CLEAR / 2))

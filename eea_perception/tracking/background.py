@@ -18,9 +18,9 @@ from ..segmentation.masks import slices_of, values_at, widened
 
 _WIDTH = 640  # pixels: wider pictures are shrunk
 _COLUMNS, _ROWS = 14, 10  # of cells, each of which gives one corner
-_LEAST_CORNER = 1e-4  # as `cornerMinEigenVal` measures: sensor noise stays below
-_ENOUGH = 24  # corners that agree on a new pose
-_SPREAD = 0.12  # of the picture: their deviation, across and down. An arm's is less
+_LEAST_CORNER = 5e-5  # as `cornerMinEigenVal` measures: sensor noise stays below
+_ENOUGH = 18  # corners that agree on a new pose
+_SPREAD = 0.18  # of the picture: their deviation, across or down. An arm's is less
 _STAYED, _AGREES = 0.3, 1.0  # pixels
 _PARALLAX_ERROR = {True: 0.03, False: 0.2}  # of a corner's shift, with its depth measured or guessed
 _OUTVOTES = {True: 4, False: 2}  # corners that moved for each that did not, against TF and without it
@@ -31,7 +31,7 @@ _FLOW = {"winSize": (15, 15), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUN
 class View(NamedTuple):
     pose: Array  # the very one that was expected, unless the corners overrule it
     is_sure: bool = True
-    is_astir: bool = False  # they have moved, but agree on no pose
+    is_astir: bool = False  # they are gone, or have moved and agree on no pose
     is_worn: bool = False  # they are due to be chosen anew
 
 
@@ -61,18 +61,27 @@ class Background:
         camera, (grey, scale) = pair.rig.cameras[0], _grey(pair.images[0], self.dotted)
         guesses = np.nan_to_num((camera.moved(expected).project(self.points) + 0.5) / scale - 0.5)
         found, is_found = self._followed(grey, guesses.astype(np.float32))
+        if np.count_nonzero(is_found) < len(found) / 2:  # the camera may have swung too far for that
+            smalls = (cv2.resize(one, None, fx=0.125, fy=0.125, interpolation=cv2.INTER_AREA) for one in (self.grey, grey))
+            then, now = (small.astype(np.float32) for small in smalls)
+            swing = cv2.phaseCorrelate(then, now, cv2.createHanningWindow(now.shape[::-1], cv2.CV_32F))[0]
+            again = self._followed(grey, self.corners + 8 * np.array(swing, np.float32))
+            found, is_found = max((found, is_found), again, key=lambda one: np.count_nonzero(one[1]))
         points, found, guesses = self.points[is_found], found[is_found], guesses[is_found]
         gone = float(np.median(np.linalg.norm(found - self.corners[is_found], axis=1))) if len(found) else 0.0
         leeway = _PARALLAX_ERROR[pair.metric] * gone
         errors = np.linalg.norm(found - guesses, axis=1)
         stayed = np.count_nonzero(errors < _STAYED + (_AGREES + leeway if is_claimed else 0))
         is_worn = gone > _WORN * grey.shape[1] or (gone > 5 and len(found) < len(self.points) / 2)
+        if len(found) < _ENOUGH and stayed < _ENOUGH / 4:
+            return View(expected, False, not is_claimed, is_claimed or _is_spread(found, grey.shape, _ENOUGH / 3))
         if len(found) < _ENOUGH or stayed * (1 + _OUTVOTES[pair.anchor == "world"]) > len(found):
-            return View(expected, stayed >= _ENOUGH / 2, is_worn=is_worn or (is_claimed and len(found) < _ENOUGH))
+            return View(expected, stayed >= _ENOUGH / 2, is_worn=is_worn)
         pose, agree = _pose_by(camera, points, (found + 0.5) * scale - 0.5, (_AGREES + leeway) * scale, expected)
         if len(agree) >= max(_ENOUGH, len(found) / 2) and _is_spread(found[agree], grey.shape):
             return View(pose, is_worn=is_worn or len(agree) < 0.7 * len(found))
-        return View(expected, False, _is_spread(found[errors > 2 * _AGREES], grey.shape))
+        is_astir = _is_spread(found[errors > 2 * _AGREES], grey.shape)
+        return View(expected, False, (is_astir or stayed < _ENOUGH / 4) and not is_claimed, is_astir)
 
     def _followed(self, grey: Array, guesses: Array) -> tuple[Array, Array]:
         """Where each corner is now, and whether it leads back to where it was."""
@@ -143,5 +152,5 @@ def _pose_by(camera: Camera, points: Array, pixels: Array, tolerance: float, exp
     return inverse(camera.pose @ make_pose(shift.ravel(), rotation_from_vector(turn.ravel()))), agree
 
 
-def _is_spread(pixels: Array, shape: tuple[int, ...]) -> bool:
-    return len(pixels) >= _ENOUGH and bool((pixels.std(0) > _SPREAD * np.array(shape[::-1])).all())
+def _is_spread(pixels: Array, shape: tuple[int, ...], least: float = _ENOUGH) -> bool:
+    return len(pixels) >= least and bool((pixels.std(0) > _SPREAD * np.array(shape[::-1])).any())

@@ -66,11 +66,11 @@ class CameraMotion:
     def _measure(self, pair: StereoPair, background: Background, is_claimed: bool) -> None:
         self.pixels += math.prod(pair.images[0].shape[:2])
         view = background.view_in(pair, self.pose, is_claimed)
-        self.is_unmeasured = view.is_astir and pair.anchor != "world"
+        self.is_unmeasured = view.is_astir
         self._is_at_rest = view.is_sure and view.pose is self.pose and not is_claimed
         self._due = pair.stamp + (_BETWEEN_CHECKS if is_claimed else _BETWEEN_QUIET * self._is_at_rest)
         self.pose = view.pose
-        if view.is_worn or view.is_astir:
+        if view.is_worn:
             self._renew_at = pair.stamp
         elif view.is_sure:
             self._renew_at = pair.stamp + _BETWEEN_TRIES
