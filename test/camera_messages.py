@@ -1,5 +1,6 @@
 """Small camera messages and bags, for the tests of inputs."""
 
+import av
 import cv2
 import numpy as np
 from rosbags import rosbag1, rosbag2
@@ -40,6 +41,21 @@ def image(pixels, encoding=None, stamp=0.0, padding=0, big=False):
 def compressed(pixels, form="png", stamp=0.0):
     data = cv2.imencode(".jpg" if "jpeg" in form else ".png", pixels)[1].ravel()
     return make("sensor_msgs/CompressedImage", header(stamp), form, data)
+
+
+def encoded(form, frames, reordered=False):
+    """Number and bytes of each frame as it is sent. Frame n holds 10 n, and each eighth is a key frame."""
+    name = f"x{form[1:]}"
+    codec = av.CodecContext.create(f"lib{name}", "w")
+    codec.width, codec.height, codec.pix_fmt = WIDTH, HEIGHT, "yuv420p"
+    settings = f"keyint=8:scenecut=0:bframes={2 * reordered}:qp=4:repeat-headers=1"
+    codec.options = {f"{name}-params": settings + (":b-adapt=0" if form == "h264" else ":log-level=none")}
+    packets = []
+    for n in range(frames):
+        frame = av.VideoFrame.from_ndarray(np.full((HEIGHT, WIDTH, 3), 10 * n, np.uint8), "bgr24")
+        frame.pts = n
+        packets += codec.encode(frame)
+    return [(packet.pts, bytes(packet)) for packet in packets + codec.encode(None)]
 
 
 def info(

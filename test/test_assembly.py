@@ -5,8 +5,9 @@ import pytest
 from camera_messages import LEVEL, K, info, picture, right_info, tf
 
 from eea_perception.camera.assembly import Assembler
+from eea_perception.camera.links import LateTransformError
 from eea_perception.camera.topics import info_topic_of, partner_of
-from eea_perception.camera.transforms import LateTransformError, TransformHistory
+from eea_perception.camera.transforms import TransformHistory
 from eea_perception.errors import InputError
 from eea_perception.parameters import Parameters
 from eea_perception.scene.geometry import rotation_from_vector, rotation_vector, transform
@@ -75,7 +76,7 @@ def test_a_jump_back_forgets_the_future():
 def test_history_does_not_grow():
     history = TransformHistory()
     for stamp in np.arange(0, 100, 0.1):
-        history.add(tf("odom", "base", stamp))
+        history.add(tf("odom", "base", stamp, (stamp, 0, 0)))
     history.pose("odom", "base", 91)
     with pytest.raises(InputError):
         history.pose("odom", "base", 70)
@@ -109,12 +110,12 @@ def test_a_body_frame_on_the_images_is_noticed_and_can_be_overridden(caplog):
 
 
 @pytest.mark.parametrize("topic", ["/left/image_raw", "/left/image_rect_color"])
-def test_tf_places_the_physical_camera(topic):
+def test_tf_places_the_camera_of_the_images_so_r_turns_only_raw_ones(topic):
     assembler, turn = calibrated(topic), rotation_from_vector((0, 0.1, 0))
     assembler.calibrate(0, info(r=turn))
     assembler.transforms.add(tf("base", "optical", position=(0, 0, 1), turn=LEVEL), static=True)
     pair = assembler.assemble(1, "optical", IMAGES)
-    assert np.allclose(transform(pair.pose, turn @ (0, 0, 1)), (1, 0, 1))
+    assert np.allclose(transform(pair.cameras[0].pose, (0, 0, 1)), (1, 0, 1))
     assert np.allclose(pair.rig.cameras[0].pose[:3, :3], np.eye(3) if "rect" in topic else turn)
 
 

@@ -164,13 +164,15 @@ def test_kalibr_chains(tmp_path, key, poses):
     )
 
 
+SECTION = (
+    "# oST version 5.0\n\n[image]\n\nwidth\n64\n\nheight\n48\n\n[narrow_stereo/x]\n\ncamera matrix\n"
+    "60 0 31.5\n0 60 23.5\n0 0 1\n\ndistortion\n0 0 0 0 0\n\nrectification\n1 0 0\n0 1 0\n0 0 1\n\n"
+    "projection\n60 0 31.5 {}\n0 60 23.5 0\n0 0 1 0\n"
+)
+
+
 def test_ros_yaml_and_ini_agree_however_they_are_saved(tmp_path):
-    section = (
-        "# oST version 5.0\n\n[image]\n\nwidth\n64\n\nheight\n48\n\n[narrow_stereo/x]\n\ncamera matrix\n"
-        "60 0 31.5\n0 60 23.5\n0 0 1\n\ndistortion\n0 0 0 0 0\n\nrectification\n1 0 0\n0 1 0\n0 0 1\n\n"
-        "projection\n60 0 31.5 {}\n0 60 23.5 0\n0 0 1 0\n"
-    )
-    texts = {"ost.txt": section.format(0) + section.format(-6), "l.yaml": ros_yaml(), "r.yaml": ros_yaml(-6)}
+    texts = {"ost.txt": SECTION.format(0) + SECTION.format(-6), "l.yaml": ros_yaml(), "r.yaml": ros_yaml(-6)}
     for name, text in texts.items():
         (tmp_path / name).write_text(
             text.replace(".0,", ",").replace("-6", "-6e0"), "utf-8-sig", newline="\r\n"
@@ -178,6 +180,13 @@ def test_ros_yaml_and_ini_agree_however_they_are_saved(tmp_path):
     expected = tuple(calibration_of(one) for one in (info(d=[0] * 5), right_info(d=[0] * 5)))
     assert read_calibration([tmp_path / "ost.txt"]) == expected
     assert read_calibration([tmp_path / "l.yaml", tmp_path / "r.yaml"]) == expected
+
+
+def test_four_coefficients_with_no_model_are_a_fisheye_in_ost_and_a_doubt_elsewhere(tmp_path, caplog):
+    (tmp_path / "ost.txt").write_text(SECTION.format(0).replace("0 0 0 0 0", "0.1 0 0 0"))
+    assert read_calibration([tmp_path / "ost.txt"])[0].model == "equidistant"
+    assert read_calibration([write_opencv(tmp_path / "a.yml", {"K": K, "D": D})])[0].model == "plumb_bob"
+    assert ["fisheye" in message for message in caplog.messages] == [True, True]
 
 
 @pytest.mark.parametrize(

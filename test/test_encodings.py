@@ -1,7 +1,10 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
 from camera_messages import compressed, image, picture
+from PIL import Image
 
 from eea_perception.camera.encodings import ImageDecoder, decode_mask
 from eea_perception.errors import InputError
@@ -54,6 +57,42 @@ def test_yuv_keeps_its_luminance(name, luma):
     packed = np.full((*BGR.shape[:2], 2), 128, np.uint8)
     packed[..., luma] = np.rint(16 + BGR[..., 0] / 255 * 219)
     assert np.abs(decode(image(packed, name)).astype(int) - BGR[..., :1]).max() <= 1
+
+
+@pytest.mark.parametrize("padding, whole_step", [(0, False), (4, False), (0, True)])
+@pytest.mark.parametrize("name", ["nv12", "nv21", "nv24"])
+def test_planar_yuv_keeps_its_colours(name, padding, whole_step):
+    luminance, colours = np.full((48, 64), 82), np.tile((240, 90) if name == "nv21" else (90, 240), (48, 64))
+    luminance[:, 32:], colours[24:] = 235, 128  # red in the top left quarter, white in the bottom right
+    if name != "nv24":
+        colours = colours[::2, :64]
+    planes = [
+        np.pad(plane, ((0, 0), (0, padding * plane.shape[1] // 64))).ravel() for plane in (luminance, colours)
+    ]
+    message = image(BGR, name)
+    message.data = np.concatenate(planes).astype(np.uint8)
+    message.step = len(message.data) // 48 if whole_step else 64 + padding
+    assert np.allclose(decode(message)[[0, 47], [0, 63]], [(0, 0, 255), (255, 255, 255)], atol=3)
+    message.data = message.data[:4000]
+    with pytest.raises(InputError, match="too few"):
+        decode(message)
+
+
+def test_hot_pixels_and_rows_of_data_do_not_rescale_ten_bits():
+    decoder, wide = ImageDecoder(), BGR.astype(np.uint16) << 2
+    wide[0], wide[1, 1], wide[20, 30] = 0xABCD, 0xFFFF, 0xFFFF
+    pixels = decoder.decode(image(wide, "bgr16"))
+    assert np.array_equal(pixels[21:], BGR[21:]) and pixels[20, 30].min() == 255
+
+
+def test_exif_turns_a_file_but_not_a_message():
+    exif, jpeg = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6  # a quarter turn
+    Image.fromarray(BGR).save(jpeg, "JPEG", exif=exif)
+    message = compressed(BGR, "jpeg")
+    message.data = np.frombuffer(jpeg.getvalue(), np.uint8)
+    assert decode(message).shape == (48, 64, 3) and decode_mask(message).shape == (48, 64)
+    assert ImageDecoder().decode_file(message.data).shape == (64, 48, 3)
 
 
 def test_compressed_formats_name_the_original_encoding_first():

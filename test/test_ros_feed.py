@@ -6,63 +6,27 @@ import types
 from dataclasses import replace
 from importlib.util import find_spec
 
-import cv2
 import numpy as np
 import pytest
+from feed_tools import RIG, filming, hurried, in_world, numbered, numbers, subscriber
 from live_tools import BEST_EFFORT, LATCHED, RELIABLE, Driver, session
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
-from tf2_msgs.msg import TFMessage
 
 from eea_perception.camera.encodings import ImageDecoder
 from eea_perception.camera.pairing import Pairer, stamp_of
-from eea_perception.camera.rig import StereoPair, pinhole_rig
-from eea_perception.camera.topics import info_topic_of
+from eea_perception.camera.rig import pinhole_rig
 from eea_perception.errors import InputError
-from eea_perception.messages import wire
-from eea_perception.ros import backlog, feed, health, node
+from eea_perception.ros import backlog
 from eea_perception.ros.conversions import Decoder, image_message, time_message
-from eea_perception.ros.environment import shared_file
 from eea_perception.ros.stereo_subscriber import StereoSubscriber
 from eea_perception.ros.synchronising import FilterPairer
 from eea_perception.scene.geometry import make_pose
 
-RIG = pinhole_rig(64, 48, 60, 0.1)
+pytestmark = pytest.mark.usefixtures(hurried.__name__)
 NEEDS_FILTERS = pytest.mark.skipif(
     not find_spec("message_filters"), reason="message_filters is not installed"
 )
-
-
-@pytest.fixture(autouse=True)
-def hurried(monkeypatch):
-    monkeypatch.setattr(node, "TICK", 0.03)
-    monkeypatch.setattr(health, "PERIOD", 0.05)
-    monkeypatch.setattr(feed, "PATIENCE", 0.2)
-
-
-def numbered(n, rig=RIG, **more):
-    """Frame n, whose images hold n in every pixel."""
-    return StereoPair(100 + n / 30, (np.full((48, 64, 3), n, np.uint8),) * len(rig.cameras), rig, **more)
-
-
-def in_world(n):
-    return numbered(n, frame_id="odom", pose=make_pose((n / 100, 0, 1)), anchor="world")
-
-
-def subscriber(live):
-    """The pairs that a stereo subscriber makes."""
-    pairs = []
-    live.add(StereoSubscriber(in_memory=True)).hand_on = lambda frame: pairs.append(frame.pair)
-    return pairs
-
-
-def numbers(pairs):
-    return [tuple(int(image[9, 9, 0]) for image in pair.images) for pair in pairs]
-
-
-def filming(driver, make=numbered, **options):
-    frames = itertools.count()
-    return lambda: driver.send(make(next(frames) % 250), **options)
 
 
 @pytest.mark.parametrize("camera_first", [True, False])
@@ -242,97 +206,6 @@ def test_a_backlog_is_used_whole_unless_it_is_too_large_or_the_node_too_slow():
     assert len(large) == 20 and max(np.diff(large)) < 0.41 and large[::19] == stamps[::119]
     slow = caught_up_with(stamps, cost=0.06)
     assert np.median(np.diff(slow)) == pytest.approx(4 / 30) and slow[-1] == stamps[-1]
-
-
-COLOUR, DEPTH = "/camera/camera/color/image_raw", "/camera/camera/depth/image_rect_raw"
-
-
-class RealSense(Driver):
-    """Colour, and the depth of a wall 1 m away from a wider camera 5 cm to its left."""
-
-    def __init__(self, live, colour=COLOUR):
-        super().__init__(live, images=[colour, DEPTH], infos=[info_topic_of(t) for t in (colour, DEPTH)])
-        self.static = live.node.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self.frames = itertools.count()
-
-    def mount(self):
-        self.static.publish(wire.transforms({"deep": make_pose((-0.05, 0, 0))}, 0, "optical"))
-
-    def film(self, eyes=2):
-        n = next(self.frames) % 250
-        depth = np.full((24, 32), 1000, np.uint16)
-        depth[:, :16] = 0
-        views = (numbered(n).images[0], RIG, "optical"), (depth, pinhole_rig(32, 24, 20), "deep")
-        for eye, (pixels, rig, frame) in enumerate(views[:eyes]):
-            self.infos[eye].publish(wire.camera_info(rig.cameras[0], 0, frame))
-            self.send_image(eye, pixels, numbered(n).stamp, frame)
-        self.live.spin(0.004)
-
-
-def is_the_wall(depth):
-    """Its edge, straight ahead of the depth camera, is 3 pixels left of the colour image's centre."""
-    return np.array_equal(depth, np.tile(np.arange(64) >= 29, (48, 1)))
-
-
-@pytest.mark.parametrize("in_memory", [True, False])
-def test_the_realsense_preset_finds_depth_and_registers_it_from_the_first_frame(in_memory, monkeypatch):
-    monkeypatch.setattr(feed, "PATIENCE", 30)
-    with session(file=shared_file("config/realsense.yaml"), fixed_frame="deep") as live:
-        camera, pairs = RealSense(live), []
-        camera.mount()
-        live.add(StereoSubscriber(in_memory)).hand_on = lambda frame: pairs.append(frame.pair)
-        live.until(lambda: pairs, meanwhile=camera.film)
-        assert is_the_wall(pairs[0].depth) and pairs[0].frame_id == ("deep" if in_memory else "optical")
-
-
-def test_depth_that_is_found_but_cannot_be_used_is_explained_and_taken_up_once_it_can():
-    with session(left=COLOUR, silence=0.5) as live:
-        pairs, camera = subscriber(live), RealSense(live)
-        live.warning(f"{DEPTH} is not used: test offers it, but has stopped", lambda: camera.film(eyes=1))
-        live.warning("is not used: the depth is in the frame 'deep'", camera.film)
-        assert pairs and not pairs[-1].metric
-        camera.mount()
-        live.until(lambda: pairs[-1].metric, meanwhile=camera.film)
-        assert is_the_wall(pairs[-1].depth) and pairs[-1].rig is not pairs[0].rig
-
-
-def test_depth_that_is_asked_for_is_waited_for_and_none_is_none():
-    with session(left="/webcam/image", depth=DEPTH) as live:
-        pairs, camera = subscriber(live), RealSense(live, "/webcam/image")
-        live.warning("Dropping frames: the depth is in the frame 'deep'", camera.film)
-        camera.mount()
-        assert is_the_wall(live.until(lambda: pairs, meanwhile=camera.film)[0].depth)
-    with session(left=COLOUR, depth="none") as live:
-        pairs, camera = subscriber(live), RealSense(live)
-        assert not live.until(lambda: pairs, meanwhile=camera.film)[0].metric
-        assert not live.node.count_subscribers(DEPTH)
-
-
-def test_a_stereo_pair_leaves_its_depth_alone_and_says_so(capfd):
-    images = [f"/zed/{side}/image" for side in ("left", "right")]
-    with session(left=images[0]) as live:
-        live.node.create_publisher(Image, "/zed/depth/depth_registered", 1)
-        pairs, driver = subscriber(live), Driver(live, images=images, infos=list(map(info_topic_of, images)))
-        assert live.until(lambda: pairs, meanwhile=filming(driver))[0].depth is None
-        assert not live.node.count_subscribers("/zed/depth/depth_registered")
-    assert capfd.readouterr().err.count("Set `depth` to /zed/depth/depth_registered to use both") == 1
-
-
-def test_compressed_depth_serves_for_its_plain_topic():
-    with session(left="/cam/image", depth="/cam/range") as live:
-        pairs, driver = subscriber(live), Driver(live, images=["/cam/image"])
-        depths, frames = (
-            live.node.create_publisher(CompressedImage, "/cam/range/compressedDepth", 5),
-            itertools.count(),
-        )
-        stored = bytes(12) + cv2.imencode(".png", np.full((48, 64), 1234, np.uint16))[1].tobytes()
-
-        def film():
-            header = Header(stamp=time_message(stamp := next(frames) / 30))
-            depths.publish(CompressedImage(header=header, format="16UC1; compressedDepth png", data=stored))
-            driver.send_image(0, numbered(0).images[0], stamp)
-
-        assert (live.until(lambda: pairs, meanwhile=film)[0].depth == 1234).all()
 
 
 def test_one_camera_and_two_views_in_one_image():

@@ -17,14 +17,15 @@ from ..scene.geometry import Array, make_pose
 from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
 from .depth import DepthCamera, DepthView
 from .encodings import decode_depth
+from .links import Wait
 from .masks import halves, masks_for
 from .rig import Rig, StereoPair
+from .timeline import Timeline
 from .topics import says_rectified
-from .transforms import TransformHistory, frame_name
+from .transforms import TransformHistory, frame_name, is_world
 
 Anchor = Literal["world", "driver", "camera"]
 DEPTH = 2  # as an eye
-WORLD_FRAMES = ("world", "map", "odom")
 _HOUSING = 0.25  # metres: a driver's own frames are all this near the lens
 _ALIGNED = math.cos(math.radians(10))
 
@@ -38,15 +39,11 @@ class Viewpoint:
     stamp: float
     calibrations: tuple[Calibration | None, ...]  # left, right
     frame_id: str
-    pose: Array | None  # the fixed frame from the physical left camera; None without TF
+    pose: Array | None  # the fixed frame from `camera_frame`; None without TF
     anchor: Anchor
     depth: DepthView | None  # None also for depth that is aligned already
-    camera_frame: str  # of the physical left camera
-
-    @property
-    def rectifying(self) -> Array:
-        """The rig from the physical left camera."""
-        return make_pose(rotation=(self.calibrations[0] or Calibration()).rotation)
+    camera_frame: str  # of the left images
+    rectifying: Array  # the rig from that frame
 
 
 class Assembler:
@@ -79,6 +76,7 @@ class Assembler:
         self._rig: tuple[object, Rig] | None = None  # with what it was made from
         self._anchors: dict[tuple[str, str], Anchor] = {}
         self._last_stamp = -math.inf
+        self._timeline = Timeline()
 
     def expect_depth(self, topic: str) -> None:
         self._depth = DepthCamera(topic, self._is_rectified(topic))
@@ -102,21 +100,38 @@ class Assembler:
         """Raises InputError for a frame that cannot be used; LateTransformError for one worth retrying."""
         return self.pair(self.viewpoint(stamp, frame_id), images, masks)
 
-    def viewpoint(self, stamp: float, frame_id: str = "", depth: Any = None) -> Viewpoint:
+    def viewpoint(
+        self, stamp: float, frame_id: str = "", depth: Any = None, wait: Wait | None = None
+    ) -> Viewpoint:
         """The first half of `assemble`, which decodes nothing. `frame_id` is the left image's."""
         if stamp < self._last_stamp:
             self.transforms.step_back(stamp)
         self._last_stamp = stamp
         frame, depth_frame = self._frames(frame_id, depth.header.frame_id if depth else "")
-        view = self._depth_view(stamp, frame, depth_frame) if depth else None
+        calibrations = tuple(self._calibrations)
+        rectifying = (calibrations[0] or Calibration()).rectifying(self.rectified)
+        view = self._depth_view(stamp, frame, depth_frame, wait) if depth else None
         fixed = frame_name(self._parameters.fixed_frame) or self.transforms.root_of(frame)
         if fixed == frame or not self._placed:
-            return Viewpoint(stamp, tuple(self._calibrations), frame, None, "camera", view, frame)
-        pose = self.transforms.pose(fixed, frame, stamp)
+            return Viewpoint(stamp, calibrations, frame, None, "camera", view, frame, rectifying)
+        pose = self.transforms.pose(fixed, frame, stamp, wait)
         if (fixed, frame) not in self._anchors:
             self._anchors[fixed, frame] = self._anchor(fixed, frame, pose)
         anchor = self._anchors[fixed, frame]
-        return Viewpoint(stamp, tuple(self._calibrations), fixed, pose, anchor, view, frame)
+        return Viewpoint(stamp, calibrations, fixed, pose, anchor, view, frame, rectifying)
+
+    def review(self, viewpoint: Viewpoint, skew: float = 0.0) -> None:
+        """Warns of what stamps and TF show to be wrong. Call it once for each frame, in order.
+
+        `skew` is how much later the right image is stamped than the left.
+        """
+        self._timeline.add(viewpoint.stamp, skew)
+        if self._placed:
+            self.transforms.warn_of_second_parents(viewpoint.frame_id, viewpoint.camera_frame)
+            if viewpoint.anchor != "world" and not (
+                self._parameters.fixed_frame or is_world(viewpoint.frame_id)
+            ):
+                self.transforms.warn_if_apart(viewpoint.camera_frame)
 
     def pair(
         self,
@@ -153,13 +168,20 @@ class Assembler:
         )
         return frame, frame if own in ("", frame_name(frame_id)) else own
 
-    def _depth_view(self, stamp: float, frame: str, own: str) -> DepthView | None:
+    def _depth_view(self, stamp: float, frame: str, own: str, wait: Wait | None) -> DepthView | None:
         left, depth = self._calibrations[0] or Calibration(), self._depth
         if depth.stands_apart(self.transforms, frame, own, left):
-            return depth.view(left, self.transforms.pose(frame, own, stamp))
+            return depth.view(left.rectifying(self.rectified) @ self.transforms.pose(frame, own, stamp, wait))
         comparable = left.known and depth.calibration.known and not self._from_files
-        differs = (depth.calibration, depth.rectified) != (left, self.rectified)
-        return depth.view(left, make_pose()) if comparable and differs else None
+        if not comparable or (depth.calibration, depth.rectified) == (left, self.rectified):
+            return None
+        # In one frame and with one R, the two share their rectified camera, whichever of them is raw.
+        turn = (
+            make_pose()
+            if self.rectified
+            else make_pose(rotation=left.rotation @ depth.calibration.rotation.T)
+        )
+        return DepthView(depth.calibration, turn)
 
     def _anchor(self, fixed: str, frame: str, pose: Array) -> Anchor:
         if pose[2, 2] > _ALIGNED and "optical" not in fixed:
@@ -168,9 +190,8 @@ class Assembler:
                 "the camera looks up, set `camera_frame` to the optical one",
                 frame, fixed,
             )  # fmt: skip
-        named_world = fixed.rpartition("/")[2] in WORLD_FRAMES
         if np.linalg.norm(pose[:3, 3]) > _HOUSING or (
-            named_world and not self.transforms.is_static(fixed, frame)
+            is_world(fixed) and not self.transforms.is_static(fixed, frame)
         ):
             return "world"
         return "camera" if np.diag(pose)[:3].min() > _ALIGNED else "driver"

@@ -57,6 +57,10 @@ class Calibration:
         u, _, vt = np.linalg.svd(np.reshape(self.r, (3, 3)))  # files round it
         return u @ vt
 
+    def rectifying(self, rectified: bool) -> Array:
+        """The rectified camera from the frame in the images' header. Rectified images are in it already."""
+        return make_pose() if rectified else make_pose(rotation=self.rotation)
+
     @property
     def offset(self) -> Array:
         """Where P puts this eye, in the rectified frame."""
@@ -83,6 +87,11 @@ def rig_of(
     centres = [np.zeros(3)]
     if len(sizes) == 2:
         centres.append(_right_centre(calibrations[1].offset - calibrations[0].offset, baseline))
+        if abs(centres[1][1]) > abs(centres[1][0]):
+            logger.warning(
+                "The baseline is vertical (P[7]), so the cameras are stacked or their images were turned: if "
+                "the images' top is not up and there is no TF, set `up`"
+            )
     eyes = zip(SIDES, calibrations, sizes, centres, strict=False)
     return Rig(tuple(_camera(side, eye, size, centre, rectified) for side, eye, size, centre in eyes))
 

@@ -26,6 +26,7 @@ _FORMATS = (
 _MATRIX = "m|k|cm|mtx|cameramatrix|intrinsics?|intrinsicmatrix"
 _DISTORTION = "d|dist|distcoeffs?|distortion|distortioncoeffs|distortioncoefficients"
 _EYES = ("1|l|left", "2|r|right")
+_NO_MODEL = "The calibration names no lens model, and its four coefficients are taken for %s: if wrong, %s"
 Document = dict[str, Any]
 Rectification = tuple[tuple[tuple[float, ...], tuple[float, ...]], ...]  # R and P of each eye
 
@@ -140,6 +141,10 @@ def _matrix_cameras(document: Document) -> list[Calibration]:
                 camera, r=r, p=_numbers(document.get("projectionmatrix", ()), "projection_matrix", 12)
             )
         cameras.append(camera)
+    if {"distortionmodel", "fisheyemodel"}.isdisjoint(document) and any(
+        len(camera.d) == 4 and any(camera.d) for camera in cameras
+    ):
+        logger.warning(_NO_MODEL, "plumb_bob", "add `distortion_model: equidistant` for a fisheye")
     return cameras
 
 
@@ -174,7 +179,11 @@ def _ini_cameras(text: str) -> list[Calibration]:
         width, height = (round(_numbers(fields[name], name, 1)[0]) for name in ("width", "height"))
         counts = {"camera matrix": 9, "rectification": 9, "projection": 12}
         k, r, p = (_numbers(fields[name], name, count) for name, count in counts.items())
-        cameras.append(Calibration(width, height, k, _distortion(fields["distortion"]), r, p))
+        d = _distortion(fields["distortion"])
+        # The format names no lens model, but the calibrator writes four coefficients only for a fisheye.
+        cameras.append(Calibration(width, height, k, d, r, p, "equidistant" if len(d) == 4 else "plumb_bob"))
+    if any(camera.model == "equidistant" for camera in cameras):
+        logger.warning(_NO_MODEL, "a fisheye's (equidistant)", "give the YAML files, which name it")
     return cameras
 
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import cv2
 
 from ..errors import InputError
-from ..scene.geometry import Array, make_pose
+from ..scene.geometry import Array
 from .calibration import Calibration, depth_camera
+from .links import LateTransformError
 from .registration import Registration, registration
 from .rig import Camera
 from .topics import says_aligned
-from .transforms import LateTransformError, TransformHistory
+from .transforms import TransformHistory
 
 
 class DepthView(NamedTuple):
@@ -45,10 +46,9 @@ class DepthCamera:
             "aligned to the images"
         )
 
-    def view(self, left: Calibration, pose: Array) -> DepthView:
-        """`pose` is the physical left camera from the physical depth camera."""
-        turned = make_pose(rotation=left.rotation) @ pose @ make_pose(rotation=self.calibration.rotation.T)
-        return DepthView(self.calibration, turned)
+    def view(self, pose: Array) -> DepthView:
+        """`pose` is the rectified left camera from the frame of the depth images."""
+        return DepthView(self.calibration, pose @ self.calibration.rectifying(self.rectified).T)
 
     def laid_over(self, left: Camera, depth: Array, view: DepthView | None) -> Array:
         if view is None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import cv2
@@ -42,6 +43,13 @@ def _layouts() -> dict[str, _Layout]:
 
 
 _LAYOUTS = _layouts()
+# A plane of luminance and then one of colours, with the rows of both for each two of the picture.
+_PLANAR = {
+    "nv12": (3, cv2.COLOR_YUV2BGR_NV12),
+    "nv21": (3, cv2.COLOR_YUV2BGR_NV21),
+    "nv24": (6, cv2.COLOR_YUV2BGR_NV12),
+}
+_NEIGHBOURS = np.array([[1, 0, 1], [0, 0, 0], [1, 0, 1]], np.uint8)  # of one colour in a Bayer pattern too
 _DEPTH_LAYOUTS = {"16uc1": _Layout(1, 2), "mono16": _Layout(1, 2), "32fc1": _Layout(1, 4, kind="f")}
 
 
@@ -62,9 +70,11 @@ class ImageDecoder:
     def _finish(self, pixels: Array, to_bgr: int | None) -> Array:
         if pixels.itemsize == 2:
             pixels = pixels.astype(np.uint16)
-            bits = int(pixels[..., :3].max()).bit_length()
+            # A hot pixel, or a row of the sensor's own data, says nothing of its range.
+            patches = cv2.erode(pixels, _NEIGHBOURS, borderType=cv2.BORDER_CONSTANT, borderValue=(0, 0, 0, 0))
+            bits = int(np.atleast_3d(patches)[..., :3].max()).bit_length()
             self._bits = max(self._bits, bits + bits % 2)
-            pixels = (pixels >> (self._bits - 8)).astype(np.uint8)
+            pixels = np.minimum(pixels >> (self._bits - 8), 255).astype(np.uint8)
         pixels = np.ascontiguousarray(pixels)
         return pixels if to_bgr is None else cv2.cvtColor(pixels, to_bgr)
 
@@ -74,7 +84,10 @@ def decode_depth(message: Any) -> Array:
     if hasattr(message, "encoding"):
         if (layout := _DEPTH_LAYOUTS.get(message.encoding.lower())) is None:
             raise InputError(f"the depth images are {message.encoding}: give a topic of 16UC1 or 32FC1")
-        return _readings(_rows(message, layout))
+        depth, units = _readings(_rows(message, layout)), getattr(message, "depth_units", 0)  # a RealSense's
+        return (
+            depth * np.float32(units) if units > 0 and not math.isclose(units, 1e-3, rel_tol=1e-4) else depth
+        )
     form, data = message.format.lower(), np.frombuffer(message.data, np.uint8)
     if "compresseddepth" not in form:
         return decode_depth_file(data)
@@ -135,10 +148,11 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def decompress(data: Any, kinds: str = "u") -> Array:
-    """An image file's pixels (height, width, 1 or 3), in 8 or 16 bits."""
+def decompress(data: Any, kinds: str = "u", as_stored: bool = False) -> Array:
+    """An image file's pixels (height, width, 1 or 3), in 8 or 16 bits; turned by EXIF unless `as_stored`."""
+    flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION * as_stored
     try:
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
         pixels = None
     if pixels is None or pixels.dtype.kind not in kinds:
@@ -155,7 +169,7 @@ def _pixels(message: Any) -> tuple[Array, int | None]:
     original, _, stored = message.format.lower().partition(";")
     if "compresseddepth" in stored:
         raise InputError("the images hold depth, not a picture: use the camera's colour or grey topic")
-    pixels = decompress(message.data)
+    pixels = decompress(message.data, as_stored=True)  # camera_info describes the sensor's rows
     if pixels.shape[2] == 1:
         return pixels, _LAYOUTS[original].to_bgr if original.startswith(
             "bayer"
@@ -164,10 +178,31 @@ def _pixels(message: Any) -> tuple[Array, int | None]:
 
 
 def _unpack(message: Any) -> tuple[Array, int | None]:
+    if message.encoding.lower() in _PLANAR:
+        return _planes(message), None
     if (layout := _LAYOUTS.get(message.encoding.lower())) is None:
-        supported = ", ".join(name.replace("uc", "UC") for name in _LAYOUTS)
+        supported = ", ".join(name.replace("uc", "UC") for name in (*_LAYOUTS, *_PLANAR))
         raise InputError(f"the image encoding {message.encoding!r} is not supported: use one of {supported}")
     return _rows(message, layout), layout.to_bgr
+
+
+def _planes(message: Any) -> Array:
+    (per_two, to_bgr), width, height = _PLANAR[message.encoding.lower()], message.width, message.height
+    check_size(width, height)
+    data, rows = np.frombuffer(message.data, np.uint8), height * per_two // 2
+    step = min(message.step or width, len(data) // rows)  # some drivers count both planes in theirs
+    if step < width or width % 2 or height % 2:
+        raise InputError(
+            f"a {width}x{height} {message.encoding} image has {len(data)} bytes, too few for its planes, or "
+            "an odd side: check the camera driver"
+        )
+    luminance, colours = np.split(data[: rows * step], [height * step])
+    colours = colours.reshape(height // 2, -1)  # of nv24, the first of each two rows and columns is taken
+    colours = (
+        colours[:, : 2 * width].reshape(-1, width // 2, 4)[..., :2] if per_two == 6 else colours[:, :width]
+    )
+    planes = np.vstack([luminance.reshape(height, step)[:, :width], colours.reshape(-1, width)])
+    return cv2.cvtColor(planes, to_bgr)
 
 
 def _rows(message: Any, layout: _Layout) -> Array:

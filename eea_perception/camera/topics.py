@@ -15,6 +15,7 @@ _SIDES = (
     ("left", "right"),
     ("Left", "Right"),
     ("infra1", "infra2"),
+    ("Infrared_1", "Infrared_2"),
     ("fisheye1", "fisheye2"),
     ("cam0", "cam1"),
     ("l", "r"),
@@ -47,12 +48,17 @@ def says_rectified(topic: str) -> bool:
 
 def camera_of(topic: str) -> tuple[str, ...]:
     """What the raw, rectified, colour and compressed topics of one camera share with its camera_info."""
-    return tuple(word for word in words_of(topic.removesuffix("camera_info")) if word not in _FORM_WORDS)
+    return tuple(
+        word
+        for word in words_of(re.sub("(info/)?camera_info$|(?<=image)/data$", "", topic))
+        if word not in _FORM_WORDS
+    )
 
 
 def device_of(topic: str) -> set[str]:
     """What the colour, depth and left infrared topics of one device share."""
-    return set(camera_of(topic)) - _SENSOR_WORDS
+    device = re.sub(r"(?<=\d)/sensor_\d+/.*", "", topic)  # as the RealSense Viewer names them
+    return set(camera_of(device)) - _SENSOR_WORDS
 
 
 def says_depth(topic: str) -> bool:

@@ -3,33 +3,13 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left, insort
-from dataclasses import dataclass, field
+from bisect import bisect_left
 from typing import Any
 
-import numpy as np
-
-from ..errors import InputError
-from ..scene.geometry import Array, inverse, make_pose, rotation_from_quaternion
+from ..errors import Warnings
+from ..scene.geometry import Array, inverse, make_pose
+from .links import BRIEF_SILENCE, LONGEST_SILENCE, SAME_TIME, STEP_BACK, LateTransformError, Link, Wait
 from .pairing import stamp_of
-
-_KEPT = 10.0  # seconds
-_SAME_TIME = 0.001
-_STEP_BACK = 0.5  # a smaller step back is a message out of order
-_LONGEST_GAP = 0.5  # between two different poses; what happened in a longer one is not known
-Sample = tuple[float, ...]  # stamp, position, quaternion
-
-
-class LateTransformError(InputError):
-    """TF has not reached the image's stamp. It may yet."""
-
-
-@dataclass
-class _Link:
-    parent: str
-    static: bool
-    samples: list[Sample] = field(default_factory=list)
-    stepped_back: bool = False  # ahead of the images
 
 
 def frame_name(frame_id: str) -> str:
@@ -37,37 +17,70 @@ def frame_name(frame_id: str) -> str:
     return frame_id.lstrip("/")
 
 
+def is_world(frame: str) -> bool:
+    return frame.rpartition("/")[2] in ("world", "map", "odom")
+
+
 class TransformHistory:
     def __init__(self) -> None:
-        self._links: dict[str, _Link] = {}  # by child
+        self._links: dict[str, Link] = {}  # by child
+        self._rivals: dict[str, str] = {}  # by child, a second parent that is not followed
+        self._warn = Warnings()
 
-    def add(self, message: Any, static: bool = False) -> None:
-        """Take a TFMessage."""
+    def add(self, message: Any, static: bool = False, heard: float = math.nan) -> None:
+        """Take a TFMessage, which was recorded or received at the time `heard`."""
         for stamped in message.transforms:
             child, parent = frame_name(stamped.child_frame_id), frame_name(stamped.header.frame_id)
             if child == parent or not child or not parent:
                 continue
             link = self._links.get(child)
+            if link and link.parent != parent:
+                if not self._gives_way(link, parent, stamp_of(stamped)):
+                    self._rivals[child] = parent
+                    continue
+                self._rivals[child] = link.parent
             if link is None or link.parent != parent or link.static != static:
-                link = self._links[child] = _Link(parent, static)
+                link = self._links[child] = Link(parent, child, static)
             move, turn = stamped.transform.translation, stamped.transform.rotation
             sample = (stamp_of(stamped), move.x, move.y, move.z, turn.x, turn.y, turn.z, turn.w)
             if math.isfinite(sum(sample)) and math.hypot(*sample[4:]) > 0.1:
-                _insert(link, sample)
+                link.add(sample, heard)
+
+    def _gives_way(self, link: Link, parent: str, stamp: float) -> bool:
+        """Following two parents in turn would start tracking afresh with every message."""
+        silent = not link.static and bool(link.samples) and stamp > link.samples[-1][0] + LONGEST_SILENCE
+        return silent or (is_world(self.root_of(parent)) and not is_world(self.root_of(link.parent)))
+
+    def warn_of_second_parents(self, fixed: str, frame: str) -> None:
+        for child in self._rivals.keys() & {*self.chain(fixed), *self.chain(frame)} - {fixed}:
+            self._warn(
+                f"The TF frame {child!r} has two parents, {self._links[child].parent!r} and "
+                f"{self._rivals[child]!r}, and only the first is followed: publish one of them only"
+            )
+
+    def warn_if_apart(self, frame: str) -> None:
+        """Of a camera whose own tree, if it has one, knows nothing of the world."""
+        own = self.chain(frame)[-1]
+        if others := {link.parent for link in self._links.values()} - self._links.keys() - {own}:
+            self._warn(
+                f"TF has a tree under {min(others)!r}, but it does not reach the camera's frame {frame!r}, "
+                f"so it is not used: publish the transform that joins {own!r} to it, or set `camera_frame` "
+                "to the camera's name in TF"
+            )
 
     def step_back(self, stamp: float) -> None:
         """The images have gone back to this time: forget what moving frames did in the time that is over."""
         for link in self._links.values():
-            in_future = link.samples and link.samples[-1][0] > stamp + _STEP_BACK
+            in_future = link.samples and link.samples[-1][0] > stamp + STEP_BACK
             if in_future and not link.static and not link.stepped_back:
                 link.samples.clear()
             link.stepped_back = False
 
     def forget_motion(self) -> None:
         """Keep only static transforms and the shape of the tree."""
-        self._links = {
-            child: link if link.static else _Link(link.parent, False) for child, link in self._links.items()
-        }
+        for link in self._links.values():
+            if not link.static:
+                link.samples.clear()
 
     @property
     def frames(self) -> frozenset[str]:
@@ -83,10 +96,10 @@ class TransformHistory:
         """A cheap copy for this stamp alone. A transform that does not span it keeps its last value."""
         held = TransformHistory()
         for child, link in self._links.items():
-            at = bisect_left(link.samples, (stamp + _SAME_TIME,))
+            at = bisect_left(link.samples, (stamp + SAME_TIME,))
             if near := link.samples[max(at - 1, 0) : at + 1]:
-                spans = len(near) == 2 and near[1][0] - near[0][0] <= _LONGEST_GAP
-                held._links[child] = _Link(link.parent, not spans, near)
+                spans = len(near) == 2 and near[1][0] - near[0][0] <= BRIEF_SILENCE
+                held._links[child] = Link(link.parent, child, not spans, near)
         return held
 
     def chain(self, frame: str) -> list[str]:
@@ -104,12 +117,12 @@ class TransformHistory:
     def is_static(self, fixed: str, frame: str) -> bool:
         return all(self._links[child].static for side in self._path(fixed, frame) for child in side)
 
-    def pose(self, fixed: str, frame: str, stamp: float) -> Array:
+    def pose(self, fixed: str, frame: str, stamp: float, wait: Wait | None = None) -> Array:
         """The fixed frame from this one, at that time."""
         poses = [make_pose(), make_pose()]  # their common ancestor from each
         for n, side in enumerate(self._path(fixed, frame)):
             for child in side:
-                poses[n] = _pose_at(child, self._links[child], stamp) @ poses[n]
+                poses[n] = self._links[child].pose(stamp, wait or Wait(), self._warn) @ poses[n]
         return inverse(poses[0]) @ poses[1]
 
     def _path(self, fixed: str, frame: str) -> tuple[list[str], list[str]]:
@@ -121,50 +134,3 @@ class TransformHistory:
                 "publish that transform, or correct `fixed_frame` or `camera_frame`"
             )
         return ups[: ups.index(common)], downs[: downs.index(common)]
-
-
-def _insert(link: _Link, sample: Sample) -> None:
-    samples = link.samples
-    if link.static or (samples and sample[0] < samples[-1][0] - _STEP_BACK):
-        samples.clear()
-        link.stepped_back = True
-    at = bisect_left(samples, sample[:1])
-    if at < len(samples) and samples[at][0] == sample[0]:
-        samples[at] = sample
-    else:
-        insort(samples, sample, at)
-    if samples[0][0] < sample[0] - 2 * _KEPT:
-        del samples[: bisect_left(samples, (sample[0] - _KEPT,)) - 1]
-
-
-def _pose_at(child: str, link: _Link, stamp: float) -> Array:
-    samples = link.samples
-    at = 0 if link.static else bisect_left(samples, (stamp - _SAME_TIME,))
-    if at == len(samples):
-        raise LateTransformError(
-            f"TF from {link.parent!r} to {child!r} does not reach the image's stamp: check that it is "
-            f"published, on the camera's clock, or set `fixed_frame` to {child!r} if that frame stands still"
-        )
-    after = np.array(samples[at])
-    if not link.static and after[0] > stamp + _SAME_TIME:
-        before = np.array(samples[at - 1])
-        moved = not np.allclose(before[1:], after[1:], atol=1e-4)
-        if at == 0 or (moved and after[0] - before[0] > _LONGEST_GAP):
-            raise InputError(
-                f"TF from {link.parent!r} to {child!r} starts after the image's stamp, or has a gap there: "
-                "check that it is published steadily, on the camera's clock"
-            )
-        after = _between(before, after, stamp)
-    return make_pose(after[1:4], rotation_from_quaternion(after[4:]))
-
-
-def _between(before: Array, after: Array, stamp: float) -> Array:
-    """Along the straight line and the shorter arc."""
-    share = (stamp - before[0]) / (after[0] - before[0])
-    cosine = float(before[4:] @ after[4:])
-    arc = max(math.acos(min(abs(cosine), 1.0)), 1e-6)
-    sample = before + share * (after - before)
-    sample[4:] = (
-        math.sin((1 - share) * arc) * before[4:] + math.copysign(math.sin(share * arc), cosine) * after[4:]
-    )
-    return sample

@@ -1,4 +1,4 @@
-"""A ROS 1 or ROS 2 bag of one or several files. Its metadata.yaml is not read, as it may be absent."""
+"""A ROS 1 or ROS 2 bag of one or several files. It needs no metadata.yaml, which may be absent."""
 
 from __future__ import annotations
 
@@ -6,18 +6,24 @@ import logging
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import InputError
 from .bag_files import KINDS, BagFile
+from .bag_parts import check_parts
 from .folders import listed
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+_IMAGE, _VIEWER_IMAGE = "sensor_msgs/msg/Image", "realsense/msg/Image"
+_VIEWER_FIELDS = (
+    "std_msgs/Header header, uint32 height, uint32 width, string encoding, uint8 is_bigendian, uint32 step, "
+    "uint8[] data, float32 depth_units"
+)
 
 logger = logging.getLogger(__name__)
 
@@ -33,11 +39,7 @@ def is_bag_file(path: Path) -> bool:
 
 
 def _kind(path: Path) -> str:
-    return Path(_plain_name(path)).suffix.lower()
-
-
-def _plain_name(path: Path) -> str:
-    return path.name.removesuffix(".zstd").removesuffix(".active")
+    return Path(path.name.removesuffix(".zstd").removesuffix(".active")).suffix.lower()
 
 
 class Bag:
@@ -46,6 +48,7 @@ class Bag:
     def __init__(self, path: Path, stack: ExitStack) -> None:
         self.path = path
         self.files: list[BagFile] = []
+        self.amendments: dict[str, Callable[[Any], None]] = {}  # by topic, made to each message read
         problems = []
         for file in _files_of(path):
             try:
@@ -79,7 +82,10 @@ class Bag:
                     whole &= isinstance(error, StopIteration)
                     break
                 start = time if start is None else start
-                yield Entry(topic, time * 1e-9, _decoded(data, self.types[topic], file.ros1))
+                message = _decoded(data, self.types[topic], file.ros1)
+                if message and topic in self.amendments:
+                    self.amendments[topic](message)
+                yield Entry(topic, time * 1e-9, message)
             if announce_end and not whole:
                 seconds = ((time or 0) - (start or 0)) * 1e-9
                 logger.warning(
@@ -98,15 +104,7 @@ def _files_of(path: Path) -> list[Path]:
         return [path]
     files = listed(path, is_bag_file)
     files = [file for file in files if file.suffix != ".zstd" or file.with_suffix("") not in files]
-    if not files:
-        raise InputError(f"{path} has a metadata.yaml but no .mcap or .db3 file: copy the whole bag")
-    if (
-        len({re.sub(r"_\d+\.\w+$", "", _plain_name(file)) for file in files}) > 1
-        and not (path / "metadata.yaml").exists()
-    ):
-        raise InputError(
-            f"{path} holds several recordings: give each as an INPUT, as in {path / '*'}{files[0].suffix}"
-        )
+    check_parts(path, files)
     return files
 
 
@@ -126,16 +124,16 @@ def _opened(path: Path, stack: ExitStack) -> BagFile:
 
 def _decoded(data: bytes, kind: str, ros1: bool) -> Any:
     store = message_types(ros1)
-    try:
-        if ros1:
-            return store.deserialize_ros1(memoryview(data), kind)
-        if data.startswith(_ZSTD_MAGIC):
-            import zstandard
+    for layout in (kind, _VIEWER_IMAGE) if kind == _IMAGE else (kind,):
+        with suppress(Exception):
+            if ros1:
+                return store.deserialize_ros1(memoryview(data), layout)
+            if data.startswith(_ZSTD_MAGIC):
+                import zstandard
 
-            data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        return store.deserialize_cdr(memoryview(data), kind)
-    except Exception:
-        return None
+                data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
+            return store.deserialize_cdr(memoryview(data), layout)
+    return None
 
 
 @cache
@@ -145,4 +143,6 @@ def message_types(ros1: bool) -> Any:
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
     if ros1:
         store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF_MESSAGE))
+    # Newer versions of the RealSense Viewer add a field, and keep the name.
+    store.register(get_types_from_msg("\n".join(_VIEWER_FIELDS.split(", ")), _VIEWER_IMAGE))
     return store

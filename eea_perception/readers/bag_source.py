@@ -12,37 +12,42 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..camera.assembly import WORLD_FRAMES, Assembler
+from ..camera.assembly import Assembler
 from ..camera.calibration import calibration_of
 from ..camera.calibration_files import read_calibration
 from ..camera.encodings import ImageDecoder, decode_depth, decode_mask
+from ..camera.links import LONGEST_SILENCE, LateTransformError, Wait
 from ..camera.pairing import Pairer, stamp_of
 from ..camera.topics import is_folder, mask_sources, sides_of
-from ..camera.transforms import LateTransformError, frame_name
+from ..camera.transforms import frame_name
+from ..camera.video import VideoStream
 from ..errors import InputError
+from ..messages.wire import nanoseconds
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
-from .bag import TF_MESSAGE, Bag, Entry
+from .bag import Bag, Entry
 from .bag_robot import BagRobot
+from .bag_tf import SURVEYED_MESSAGES, survey_tf, tf_topics
 from .bag_topics import camera_topics, mask_topics
-from .image_files import depth_folder, mask_folders
+from .image_files import Frames, depth_folder, mask_folders
+from .realsense import ViewerStreams
 from .source import Picture, Shot, warn_of_unused_depth
 
-_SURVEYED_SECONDS = 5.0  # of TF, to find the root before the first frame
-_SURVEYED_MESSAGES = 200  # of camera_info and of static TF, which some drivers repeat with every frame
-_MOST_WAITING = 32  # frames that wait for TF
+_MOST_WAITING = 32  # frames that wait for TF; more if TF is slow and they fit in these bytes
+_BYTES_WAITING = 256_000_000
 
 
 class _Image(NamedTuple):
     stamp: float
     number: int  # within its topic
     message: Any
+    time: float  # when it was recorded
 
 
 class _Masks:
     """A left and maybe a right, from folders or from topics."""
 
-    def __init__(self, bag: Bag, sources: Sequence[str], frames: int) -> None:
+    def __init__(self, bag: Bag, sources: Sequence[str], frames: Frames) -> None:
         in_folder = bool(sources) and is_folder(sources[0])
         self._folders = mask_folders(sources if in_folder else (), frames)
         self.topics = mask_topics(bag, () if in_folder else sources)
@@ -55,6 +60,7 @@ class _Masks:
 class BagSource:
     def __init__(self, path: Path, parameters: Parameters, stack: ExitStack) -> None:
         self._bag = Bag(path, stack)
+        self._viewer = ViewerStreams(self._bag)
         self._open(parameters)
         self._check_depth(parameters)
         self.robot_state = BagRobot(self._bag, parameters, self.assembler.transforms, self._streams[0])
@@ -78,25 +84,19 @@ class BagSource:
         self.assembler = Assembler(parameters, topics.images[0], read_calibration(parameters.calibration))
         self.assembler.expect_depth(topics.depth or "")
         self.length = bag.counts[topics.images[0]]
-        self._depth_folder = None
+        frames, self._depth_folder = Frames(self.length, parameters.max_skew), None
         if is_folder(parameters.depth):
-            self._depth_folder = depth_folder(Path(parameters.depth).expanduser(), self.length)
+            self._depth_folder = depth_folder(Path(parameters.depth).expanduser(), frames)
         depth = parameters.depth if self._depth_folder else topics.depth
         self.description = " and ".join(topics.images) + f" with {depth}" * bool(depth)
 
-        self._masks = _Masks(bag, mask_sources(parameters.target), self.length)
-        self._ignore_masks = _Masks(bag, sides_of(parameters.ignore_mask), self.length)
+        self._masks = _Masks(bag, mask_sources(parameters.target), frames)
+        self._ignore_masks = _Masks(bag, sides_of(parameters.ignore_mask), frames)
         self._streams = (
             *topics.images,
             *filter(None, [topics.depth]),
             *dict.fromkeys(self._masks.topics + self._ignore_masks.topics),
         )
-        # A robot in a namespace has its TF there.
-        self._tf = {
-            topic: topic.endswith("tf_static")
-            for topic, kind in bag.types.items()
-            if kind == TF_MESSAGE and topic.rpartition("/")[2] in ("tf", "tf_static")
-        }
         self._decoder = ImageDecoder()
         self._waiting: deque[tuple[_Image, ...]] = deque()
 
@@ -104,79 +104,84 @@ class BagSource:
         self._unstamped = len(opening) == 2 and stamp_of(opening[0]) == stamp_of(opening[1]) == 0
         self._survey_infos()
         self._frame_id = "".join(message.header.frame_id for message in opening[:1])
-        self._survey_tf(frame_name(parameters.camera_frame or self._frame_id))
+        frame, transforms = frame_name(parameters.camera_frame or self._frame_id), self.assembler.transforms
+        self._tf = tf_topics(bag, topics.images[0], frame)
+        transforms.add(self._viewer.transforms(frame), static=True)
+        survey_tf(bag, self._tf, transforms, None if topics.depth else frame)
 
     def shots(self) -> Iterator[Shot | InputError]:
         pairer: Pairer[_Image] = Pairer(len(self._streams), self._max_skew)
-        numbers, reported = [-1] * len(self._streams), 0
+        videos, reported, time = [VideoStream() for _ in self._streams], 0, 0.0
         robot = self.robot_state
         topics = {*self._streams, *self._tf, *filter(None, self._topics.infos), *robot.topics}
         for entry in self._bag.read(topics, announce_end=True):
+            time = entry.time
             if entry.message and entry.topic in robot.topics:
                 robot.add_joints(entry.topic, entry.message)
             elif entry.topic not in self._streams:
                 self._remember(entry)
             else:
+                if entry.message and self._unstamped:
+                    stamp = entry.message.header.stamp
+                    stamp.sec, stamp.nanosec = divmod(nanoseconds(time), 10**9)
                 stream = self._streams.index(entry.topic)
-                numbers[stream] += 1
-                if entry.message:
-                    stamp = entry.time if self._unstamped else stamp_of(entry.message)
-                    self._waiting += pairer.add(stream, stamp, _Image(stamp, numbers[stream], entry.message))
-                elif stream == 0:
-                    yield InputError(f"a message on {entry.topic} is damaged")
-            yield from robot.posed(self._placed(_MOST_WAITING), entry.time)
+                yield from self._pair(pairer, stream, videos[stream].add(entry.message), time)
+            yield from robot.posed(self._placed(), time)
             for _ in range(reported, reported := pairer.unpaired):
                 yield self._unpaired(pairer)
+        for stream, video in enumerate(videos):
+            yield from self._pair(pairer, stream, video.flush(), time)
         self._waiting += pairer.flush()
-        yield from robot.posed(self._placed(0), math.inf)
+        yield from robot.posed(self._placed(ended=True), math.inf)
         yield from [self._unpaired(pairer)] * (pairer.unpaired - reported)
+
+    def _pair(
+        self, pairer: Pairer[_Image], stream: int, numbered: list[tuple[int, Any]], time: float
+    ) -> Iterator[InputError]:
+        """Gives why left images cannot be used. Another's loss shows as a left one with no partner."""
+        for number, message in numbered:
+            if message and not isinstance(message, InputError):
+                stamp = stamp_of(message)
+                self._waiting += pairer.add(stream, stamp, _Image(stamp, number, message, time))
+            elif stream == 0:
+                yield message or InputError(f"a message on {self._streams[0]} is damaged")
 
     def _survey_infos(self) -> None:
         """The first frames may come before their camera_info."""
         for eye, topic in enumerate(self._topics.infos):
-            for entry in islice(self._bag.read([topic] if topic else []), _SURVEYED_MESSAGES):
+            for entry in islice(self._bag.read([topic] if topic else []), SURVEYED_MESSAGES):
                 if entry.message:
                     self.assembler.calibrate(eye, entry.message)
                     if calibration_of(entry.message).known:
                         break
 
-    def _survey_tf(self, frame: str) -> None:
-        """Learn the shape of the tree, so that the first frames are in the same fixed frame as the rest."""
-        transforms, start = self.assembler.transforms, math.inf
-        for entry in islice(
-            self._bag.read([t for t, static in self._tf.items() if static]), _SURVEYED_MESSAGES
-        ):
-            self._remember(entry)
-        for entry in self._bag.read([topic for topic, static in self._tf.items() if not static]):
-            self._remember(entry)
-            start = min(start, entry.time)
-            rooted = transforms.root_of(frame) in WORLD_FRAMES and not self._topics.depth
-            if rooted or entry.time > start + _SURVEYED_SECONDS:
-                break
-        transforms.forget_motion()
-
     def _remember(self, entry: Entry) -> None:
         if entry.message and entry.topic in self._tf:
-            self.assembler.transforms.add(entry.message, self._tf[entry.topic])
+            self.assembler.transforms.add(entry.message, self._tf[entry.topic], entry.time)
         elif entry.message and calibration_of(entry.message).known:
             for eye in (eye for eye, topic in enumerate(self._topics.infos) if topic == entry.topic):
                 self.assembler.calibrate(eye, entry.message)
 
-    def _placed(self, most_waiting: int) -> Iterator[Shot | InputError]:
+    def _may_wait(self) -> bool:
+        first, count = self._waiting[0], len(self._waiting)
+        waited = self._waiting[-1][0].stamp - first[0].stamp  # less than zero if time went back
+        size = count * sum(len(image.message.data) for image in first)
+        return waited >= 0 and (
+            count <= _MOST_WAITING or (waited < LONGEST_SILENCE and size < _BYTES_WAITING)
+        )
+
+    def _placed(self, ended: bool = False) -> Iterator[Shot | InputError]:
         """The waiting frames whose pose is known by now, or never will be."""
         eyes = len(self._topics.images)
         while self._waiting:
-            frame, outcome = self._waiting[0], None
+            frame, outcome, patient = self._waiting[0], None, not ended and self._may_wait()
             left, depth = frame[0], frame[eyes].message if self._topics.depth else None
+            wait = Wait(left.time, "all" if patient else "none")
             try:
-                viewpoint = self.assembler.viewpoint(left.stamp, left.message.header.frame_id, depth)
+                viewpoint = self.assembler.viewpoint(left.stamp, left.message.header.frame_id, depth, wait)
+                self.assembler.review(viewpoint, frame[eyes - 1].stamp - left.stamp)
             except InputError as error:
-                time_went_back = self._waiting[-1][0].stamp < left.stamp
-                if (
-                    isinstance(error, LateTransformError)
-                    and len(self._waiting) <= most_waiting
-                    and not time_went_back
-                ):
+                if patient and isinstance(error, LateTransformError):
                     return
                 outcome = error
             self._waiting.popleft()

@@ -1,4 +1,4 @@
-"""The frames of videos, images and folders of them. A frame's stamp is its number over the rate."""
+"""The frames of videos, images and folders of them."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
 import cv2
@@ -19,8 +20,9 @@ from ..errors import InputError
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 from ..robot.state import RobotState
+from .file_names import partners, skews_of, stamps_of, views_among
 from .folders import listed
-from .image_files import FrameFolder, depth_folder, images_in, is_image, mask_folders, partners, read_image
+from .image_files import FrameFolder, Frames, depth_folder, images_in, is_image, mask_folders, read_image
 from .source import Picture, Shot, warn_of_unused_depth
 
 DEFAULT_FPS = 30.0
@@ -43,6 +45,7 @@ _INPUTS = (
     "a rosbag2, a ROS 1 .bag, a video, an image, a folder of images, or a folder with left/ and maybe right/ "
     "or depth/"
 )
+_Still = tuple[float, float, tuple[Picture, ...]]  # stamp, how much later the right's is, images
 
 logger = logging.getLogger(__name__)
 
@@ -54,50 +57,68 @@ class FileSource:
         calibrations = read_calibration(parameters.calibration or _calibration_beside(eyes[0]))
         self.assembler = Assembler(parameters, calibrations=calibrations)
         self._videos = [_Video(eye, stack) for eye in eyes if _is_video(eye)]
-        self._files: list[Sequence[Path | None]] = []
-        frames: Sequence[Path] | int
+        self._fps, self._files, views = parameters.fps, list[Sequence[Path | None]](), {}
         if self._videos:
             if len(self._videos) != len(eyes):
                 raise InputError(f"of {self.description}, one is a video and one is not: give two of a kind")
-            frames = self.length = self._videos[0].length
+            self.length = self._videos[0].length
+            frames = Frames(self.length, parameters.max_skew)
             if abs(self._videos[-1].fps / self._videos[0].fps - 1) > 0.01:
                 raise InputError(f"{self.description} have different frame rates: give videos taken in step")
         else:
-            frames = images_in(eyes[0])
-            self._files = [frames, *(partners(frames, images_in(eye)) for eye in eyes[1:])]
-            self.length = len(frames)
-        self._fps = parameters.fps or (self._videos[0].fps if self._videos else DEFAULT_FPS)
+            views = views_among(lefts := images_in(eyes[0]))
+            lefts = views.get("left", lefts)
+            rights = images_in(eyes[1]) if eyes[1:] else None if parameters.right else views.get("right")
+            self._files = [lefts, partners(lefts, rights, parameters.max_skew)] if rights else [lefts]
+            self._stamps = stamps_of(lefts, self._fps, DEFAULT_FPS)
+            self._skews = skews_of(lefts, self._files[-1])
+            self.length, frames = len(lefts), Frames(lefts, parameters.max_skew)
         self._masks = mask_folders(mask_sources(parameters.target), frames)
         self._ignore_masks = mask_folders(sides_of(parameters.ignore_mask), frames)
         self.robot_state = RobotState(parameters, self.assembler.transforms)
         if topic := self.robot_state.asked_topic:
             raise InputError(f"there is no file {topic}, and {path} has no topics: give a URDF file")
-        self._depth = _depth(eyes, frames, parameters)
+        stereo = len(self._videos or self._files) == 2 or parameters.side_by_side
+        self._depth = _depth(eyes[0], views.get("depth", ()), frames, stereo, parameters)
         if self._depth:
             self.description += f" with {self._depth.path}"
 
     def shots(self) -> Iterator[Shot | InputError]:
-        videos = zip(*(video.pictures() for video in self._videos), strict=False)
-        for number, images in enumerate(videos if self._videos else self._stills()):
-            if isinstance(images, InputError):
-                yield images
+        for number, still in enumerate(self._video_frames() if self._videos else self._stills()):
+            if isinstance(still, InputError):
+                yield still
             else:
-                viewpoint = self.assembler.viewpoint(number / self._fps)
+                stamp, skew, images = still
+                viewpoint = self.assembler.viewpoint(stamp)
+                self.assembler.review(viewpoint, skew)
                 masks = tuple(folder.of(number) for folder in self._masks)
                 ignore_masks = tuple(folder.of(number) for folder in self._ignore_masks)
                 depth = self._depth.of(number) if self._depth else None
                 yield Shot(viewpoint, images, masks, depth, ignore_masks, self.robot_state.posture(viewpoint))
 
-    def _stills(self) -> Iterator[tuple[Picture, ...] | InputError]:
+    def _stills(self) -> Iterator[_Still | InputError]:
         decode = ImageDecoder().decode_file
-        for files in zip(*self._files, strict=True):
+        for stamp, skew, *files in zip(self._stamps, self._skews, *self._files, strict=True):
             pictures = tuple(partial(read_image, file, decode) for file in files if file)
-            yield pictures if all(files) else InputError(f"{files[0]} has no right image")
+            yield (stamp, skew, pictures) if all(files) else InputError(f"{files[0]} has no right image")
+
+    def _video_frames(self) -> Iterator[_Still]:
+        for number, views in enumerate(zip_longest(*(video.pictures() for video in self._videos))):
+            if None in views:
+                short = views.index(None)
+                logger.warning(
+                    "%s ends early, at frame %d, so the rest of %s is not used: give videos that start and "
+                    "end together, or set `right` to none",
+                    self._videos[short].path.name, number, self._videos[1 - short].path.name,
+                )  # fmt: skip
+                return
+            stamps, pictures = zip(*views, strict=True)
+            yield number / self._fps if self._fps else stamps[0], stamps[-1] - stamps[0], pictures
 
 
 class _Video:
     def __init__(self, path: Path, stack: ExitStack) -> None:
-        self._path, self._capture = path, cv2.VideoCapture(str(path.resolve()))
+        self.path, self._capture = path, cv2.VideoCapture(str(path.resolve()))
         stack.callback(self._capture.release)
         if not self._capture.isOpened():
             raise InputError(
@@ -110,16 +131,18 @@ class _Video:
         self.fps = fps if 0 < fps < 1e4 else DEFAULT_FPS
         self.length = max(round(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
 
-    def pictures(self) -> Iterator[Picture]:
-        """Already decoded, since only that shows where the video ends."""
-        count = 0
+    def pictures(self) -> Iterator[tuple[float, Picture]]:
+        """With their stamps, as the rate may vary. Already decoded, since only that shows where it ends."""
+        count, stamp = 0, -1 / self.fps
         while (frame := self._capture.read())[0]:
             count += 1
-            yield partial(np.asarray, frame[1])
+            stored = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1e3
+            stamp = stored if stored > stamp else stamp + 1 / self.fps  # a bare stream has no times
+            yield stamp, partial(np.asarray, frame[1])
         if count < self.length - 2:  # some containers only estimate their length
             logger.warning(
                 "%s is cut short or damaged: it was read to frame %d of %d",
-                self._path.name,
+                self.path.name,
                 count,
                 self.length,
             )
@@ -159,18 +182,21 @@ def _eyes(path: Path, parameters: Parameters) -> list[Path]:
     return [left, right]
 
 
-def _depth(eyes: Sequence[Path], frames: Sequence[Path] | int, parameters: Parameters) -> FrameFolder | None:
-    """What was asked for, or else what is called `depth` beside a single camera's `left`."""
+def _depth(
+    left: Path, among: Sequence[Path], frames: Frames, stereo: bool, parameters: Parameters
+) -> FrameFolder | None:
+    """What was asked for, or else a single camera's: `among` its images, or called `depth` beside `left`."""
     if parameters.depth.lower() == NO_CAMERA:
         return None
     if parameters.depth:
-        return depth_folder(Path(parameters.depth).expanduser(), frames)
-    beside = listed(eyes[0].parent, _is_footage) if eyes[0].stem.lower() == "left" else []
-    for path in (path for path in beside if path.stem.lower() == "depth"):
+        asked = Path(parameters.depth).expanduser()
+        return depth_folder(asked, frames, among if asked.resolve() == left.resolve() else ())
+    beside = listed(left.parent, _is_footage) if left.stem.lower() == "left" else []
+    for path in [left] if among else [path for path in beside if path.stem.lower() == "depth"]:
         try:
-            if len(eyes) == 2 or parameters.side_by_side:
+            if stereo:
                 raise InputError(STEREO_INSTEAD.format(path))
-            return depth_folder(path, frames)
+            return depth_folder(path, frames, among)
         except InputError as error:
             warn_of_unused_depth(path, error)
     return None

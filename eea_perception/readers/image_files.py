@@ -1,15 +1,16 @@
-"""Folders of images, masks and depth, and which file of one goes with which of another."""
+"""Folders of images, masks and depth."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ..camera.encodings import decode_depth_file, decompress, mask_of
 from ..errors import InputError
 from ..scene.geometry import Array
+from .file_names import partners
 from .folders import listed
 from .source import Picture
 
@@ -35,46 +36,32 @@ def read_image(path: Path, decode: Callable[[bytes], Array]) -> Array:
         raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
 
 
-def partners(files: Sequence[Path], others: Sequence[Path]) -> list[Path | None]:
-    """For each file, the other with the same name or last number; failing that, the one in the same place."""
-    for key in (lambda path: path.stem, _last_number):
-        by_key = {key(path): path for path in others}
-        matched = [by_key.get(key(path)) for path in files]
-        shared = len(set(matched) - {None})
-        distinct = len(by_key) == len(others) and len(set(map(key, files))) == len(files)
-        if distinct and 2 * shared > min(len(files), len(others)):
-            return matched
-    if len(files) != len(others):
-        raise InputError(
-            f"{files[0].parent} has {len(files)} images and {others[0].parent} has {len(others)}, and their "
-            "names do not say which go together: give partners the same name"
-        )
-    return list(others)
+class Frames(NamedTuple):
+    """What a folder of masks or depth must follow."""
 
-
-def _last_number(path: Path) -> object:
-    numbers = re.findall(r"\d+", path.stem)
-    return int(numbers[-1]) if numbers else path
+    left: Sequence[Path] | int  # the left images' files, or else the number of frames
+    max_skew: float
 
 
 class FrameFolder:
-    """A folder with a file of some `kind` for each frame.
-
-    `frames` is the left images' files, whose names these follow, or else the number of frames.
-    """
+    """A folder with a file of some `kind` for each frame. Give `files` if it holds others too."""
 
     def __init__(
-        self, path: Path, frames: Sequence[Path] | int, kind: str, decode: Callable[[bytes], Array]
+        self,
+        path: Path,
+        frames: Frames,
+        kind: str,
+        decode: Callable[[bytes], Array],
+        files: Sequence[Path] = (),
     ) -> None:
         if not path.exists():
             raise InputError(f"there is no folder of {kind}s at {path}")
         self.path, self._kind, self._decode = path, kind, decode
-        files = images_in(path)
+        files, left = files or images_in(path), frames.left
         self._files: Sequence[Path | None] = files
-        if not isinstance(frames, int):
-            self._files = partners(frames, files)
-        elif len(files) != frames:
-            self._files = partners([Path(f"frames/{n}") for n in range(frames)], files)
+        if left != len(files):
+            names = [Path(f"frames/{n}") for n in range(left)] if isinstance(left, int) else left
+            self._files = partners(names, files, frames.max_skew)
 
     def of(self, number: int) -> Picture:
         return partial(self._read, number)
@@ -85,7 +72,7 @@ class FrameFolder:
         return read_image(path, self._decode)
 
 
-def mask_folders(sources: Sequence[str], frames: Sequence[Path] | int) -> list[FrameFolder]:
+def mask_folders(sources: Sequence[str], frames: Frames) -> list[FrameFolder]:
     """Of a folder of left masks, one that holds left/ and maybe right/, or two folders."""
     folders = [Path(source).expanduser() for source in sources]
     if len(folders) == 1 and (folders[0] / "left").is_dir():
@@ -93,8 +80,8 @@ def mask_folders(sources: Sequence[str], frames: Sequence[Path] | int) -> list[F
     return [FrameFolder(folder, frames, "mask", lambda data: mask_of(decompress(data))) for folder in folders]
 
 
-def depth_folder(path: Path, frames: Sequence[Path] | int) -> FrameFolder:
+def depth_folder(path: Path, frames: Frames, files: Sequence[Path] = ()) -> FrameFolder:
     """Refused at once if it holds pictures."""
-    folder = FrameFolder(path, frames, "depth image", decode_depth_file)
-    read_image(images_in(path)[0], decode_depth_file)
+    folder = FrameFolder(path, frames, "depth image", decode_depth_file, files)
+    read_image((files or images_in(path))[0], decode_depth_file)
     return folder

@@ -11,9 +11,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..camera.rig import StereoPair
-from ..errors import InputError
+from ..errors import InputError, Warnings
 from ..parameters import Parameters
-from ..robot.ignored import Warnings, with_ignored
+from ..robot.ignored import with_ignored
 from ..scene.geometry import Array
 from .bag import is_bag_file
 from .bag_source import BagSource

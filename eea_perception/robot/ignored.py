@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
@@ -13,23 +11,11 @@ import numpy as np
 
 from ..camera.masks import masks_for
 from ..camera.rig import Rig, StereoPair
-from ..errors import InputError
+from ..errors import InputError, Warnings
 from ..parameters import Parameters
 from ..scene.geometry import Array, inverse
 from .description import Description, read_description
 from .drawing import Drawing
-
-
-class Warnings:
-    """Logs each trouble once, however its numbers change."""
-
-    def __init__(self) -> None:
-        self._said: set[str] = set()
-
-    def __call__(self, text: str) -> None:
-        if (kind := re.sub(r"[-.\d]+", "", text)) not in self._said:
-            self._said.add(kind)
-            logging.getLogger(__name__).warning(text)
 
 
 class Robot:

@@ -14,18 +14,20 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from ..camera.assembly import DEPTH, Assembler, Viewpoint
 from ..camera.calibration_files import read_calibration
 from ..camera.encodings import decode_depth, decode_mask
-from ..camera.pairing import stamp_of
+from ..camera.links import LateTransformError, Wait
+from ..camera.pairing import Pairer, stamp_of
 from ..camera.rig import StereoPair
-from ..camera.transforms import LateTransformError
-from ..errors import InputError
+from ..camera.transforms import is_world
+from ..errors import InputError, Warnings
 from ..messages.topics import OBJECT_FRAME, SCENE_FRAME, TF, TF_STATIC
 from ..messages.wire import INFO
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
-from ..robot.ignored import Posture, Warnings, with_ignored
+from ..robot.ignored import Posture, with_ignored
 from .backlog import Backlog
 from .conversions import Decoder
 from .depth_input import DepthInput
+from .intake import Intake
 from .listener import IMAGES, Listener
 from .names import camera_topics, ignore_topics_of, info_beside
 from .node import EeaNode
@@ -36,7 +38,8 @@ from .worker import WORKER
 
 PATIENCE = 1.0  # seconds that a frame waits for its transform, or the first frame for its calibration
 ROBOT_PATIENCE = 0.05  # seconds that a frame waits for the robot's joints, before it takes their last
-MOST_WAITING = 32  # frames
+ZERO_PATIENCE = 0.3  # seconds that a first frame stamped zero waits to see if the next is too
+MOST_WAITING = 128  # frames
 QUEUE = 30  # images that DDS keeps while this process gets no turn
 
 
@@ -67,12 +70,12 @@ class CameraFeed:
         self._backlog: Backlog[tuple[Viewpoint, Posture | None, _Waiting]] = Backlog()
         self._started = False
         self._newest: dict[Listener | None, Any] = {}
-        self._decoder, self._warn_once = Decoder(), Warnings()
+        self._decoder, self._warn_once, self._intake = Decoder(), Warnings(), Intake(node)
         images, infos = camera_topics(node, settings)
         left, calibrations = node.resolve_topic_name(images[0]), read_calibration(settings.calibration)
         self._assembler = Assembler(settings, left, calibrations, placed=with_tf)
-        self._intake = ReentrantCallbackGroup()  # goes on while the worker is busy
-        self._used = node.create_guard_condition(self._work, self._intake)
+        self._group = ReentrantCallbackGroup()  # goes on while the worker is busy
+        self._used = node.create_guard_condition(self._work, self._group)
         self._listeners: list[Listener] = []
         self._infos = [
             self._listen_to_info(topic, eye) for eye, topic in enumerate(() if calibrations else infos)
@@ -146,12 +149,16 @@ class CameraFeed:
             waiting = self._waiting[0]
             left, waited = waiting.images[0], time.monotonic() - waiting.arrival
             patient = len(self._waiting) <= MOST_WAITING and waited < PATIENCE
-            if patient and waited < ROBOT_PATIENCE and self._robot.lags(stamp_of(left)):
+            stamp, wait = stamp_of(left), Wait(waiting.arrival, "news" if patient else "none")
+            if patient and waited < ROBOT_PATIENCE and self._robot.lags(stamp):
+                break
+            if waited < ZERO_PATIENCE and not (stamp or self._started or len(self._waiting) > 1):
                 break
             try:
-                viewpoint = self._assembler.viewpoint(stamp_of(left), left.header.frame_id, waiting.depth)
+                viewpoint = self._assembler.viewpoint(stamp, left.header.frame_id, waiting.depth, wait)
                 if patient and not self._started and self._may_improve(viewpoint):
                     break
+                self._assembler.review(viewpoint, stamp_of(waiting.images[-1]) - stamp)
                 messages = filter(
                     None, (*waiting.images, waiting.depth, *waiting.masks, *waiting.ignore_masks)
                 )
@@ -166,9 +173,16 @@ class CameraFeed:
 
     def _may_improve(self, viewpoint: Viewpoint) -> bool:
         """The first images may be heard before the camera_info, TF, depth and robot sent with them."""
-        unplaced = self._with_tf and viewpoint.pose is None
+        unplaced = self._with_tf and (viewpoint.pose is None or self._may_grow(viewpoint.frame_id))
         coming = self._depth.is_coming or self._robot.is_coming
         return unplaced or coming or not all(info.count for info in self._infos)
+
+    def _may_grow(self, root: str) -> bool:
+        """Whether a slow publisher may yet hang this root from another, which would start tracking afresh."""
+        if self._settings.fixed_frame or is_world(root):
+            return False
+        publishers = self._node.get_publishers_info_by_topic(TF.name)
+        return any(publisher.node_namespace != self._node.get_namespace() for publisher in publishers)
 
     def _listen(
         self, topic: str, types: tuple[str, ...], receive: Callable[[Any], None], **options: Any
@@ -177,7 +191,7 @@ class CameraFeed:
             receive(message)
             self._work()
 
-        self._listeners.append(Listener(self._node, topic, types, take, group=self._intake, **options))
+        self._listeners.append(Listener(self._node, topic, types, take, group=self._group, **options))
         return self._listeners[-1]
 
     def _close(self, listener: Listener) -> None:
@@ -187,7 +201,7 @@ class CameraFeed:
 
     def _listen_to_images(self, topic: str, **options: Any) -> Listener:
         listener: Listener = self._listen(
-            topic, IMAGES, lambda image: self._on_image(listener, image), depth=QUEUE, **options
+            topic, IMAGES, lambda image: self._on_message(listener, image), depth=QUEUE, **options
         )
         return listener
 
@@ -217,7 +231,10 @@ class CameraFeed:
         ]
         depth = [self._depth.images] if self._depth.images and self._depth.in_use else []
         self._streams = [*self._images[: self._eyes], *depth, *masks]
-        self._pairer = make_pairer(len(self._streams), self._settings.max_skew)
+        # Times of arrival are too far apart for message_filters.
+        self._pairer = (Pairer if self._intake.unstamped else make_pairer)(
+            len(self._streams), self._settings.max_skew
+        )
         self._waiting.clear()
         for listener in self._streams:
             if with_newest and listener in self._newest:
@@ -235,9 +252,15 @@ class CameraFeed:
             )
             self._waiting.append(_Waiting(messages[:eyes], depth, masks, ignored, time.monotonic()))
 
+    def _on_message(self, listener: Listener, message: Any) -> None:
+        if listener is self._images[0] and self._intake.note_left(message):
+            self._pair_afresh()
+        for image in self._intake.images(listener.topic, message):
+            self._on_image(listener, image)
+
     def _on_image(self, listener: Listener, image: Any) -> None:
-        self._newest[listener] = image
-        if listener.count == 1:
+        first, self._newest[listener] = listener not in self._newest, image
+        if first:
             self._search()
             if listener in (*self._masks[1:], *self._ignore_masks[1:]):
                 self._pair_afresh()
@@ -264,4 +287,4 @@ class CameraFeed:
         # With no other TF our own frames hang from the camera's, and would pass for the robot's tree.
         ours = (OBJECT_FRAME, SCENE_FRAME)
         if not all(transform.child_frame_id.startswith(ours) for transform in message.transforms):
-            self._assembler.transforms.add(message, static)
+            self._assembler.transforms.add(message, static, time.monotonic())
