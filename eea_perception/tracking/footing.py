@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,10 +24,11 @@ _AT, _STRIDE, _NORMAL, _COLOURS, _EDGE = 0, 1, 2, 4, 13
 class Footing:
     """Where the middle pixel's colour lies between its neighbours' shows the edge's place in any light."""
 
-    def __init__(self, frame: Frame, fix: Fix, pose: Array) -> None:
+    def __init__(self, frame: Frame, fix: Fix, pose: Array, pixels: Sequence[Array]) -> None:
+        """`pixels` (n, 2) lie on edges, in each eye."""
         self.fix, self.pose, self._camera_pose = fix, pose, frame.pair.pose.tobytes()
         self._edges = [
-            _edges_at(_in_a_row(image), image.shape[1], np.array(fix.queried(eye), float, order="C")) for eye, image in enumerate(frame.images)
+            _edges_at(_in_a_row(image), image.shape[1], np.array(own, float, order="C")) for image, own in zip(frame.images, pixels, strict=True)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
         self._count, self._needed = len(normals), max(_ENOUGH * _weakest(normals.T @ normals), _FEWEST)
@@ -67,8 +69,10 @@ def _edges_at(levels: Array, width: int, pixels: Array) -> Array:
             dy = float(levels[at + _REACH * width, c]) - float(levels[at - _REACH * width, c])
             if dx * dx + dy * dy > across * across + down * down:
                 across, down = dx, dy
-        if (step := math.sqrt(across * across + down * down)) > 2 * LEAST_CONTRAST:
-            edge, stride = edges[count], _REACH if abs(across) > abs(down) else _REACH * width
+        step = math.sqrt(across * across + down * down)
+        if step > 2 * LEAST_CONTRAST:
+            stride = _REACH if abs(across) > abs(down) else _REACH * width
+            edge = edges[count]
             edge[_AT], edge[_STRIDE], edge[_NORMAL], edge[_NORMAL + 1] = at, stride, across / step, down / step
             for k in range(3 * channels):
                 edge[_COLOURS + k] = levels[at + (k % 3 - 1) * stride, k // 3]
@@ -90,5 +94,6 @@ def _add_kept(levels: Array, edges: Array, spreads: Array) -> None:
             middle, old_middle = middle + (mid - low) * step, old_middle + (old_mid - old_low) * old_step
             change = max(change, abs(low - old_low), abs(mid - old_mid), abs(high - old_high))
         if shared > 0.3 * old_power and abs(middle / power - old_middle / old_power) < _SAME_PLACE:
-            for k in range(4 if change > _SAME_LEVEL else 8):
+            entries = 4 if change > _SAME_LEVEL else 8
+            for k in range(entries):
                 spreads[k // 4, k // 2 % 2, k % 2] += edge[_NORMAL + k // 2 % 2] * edge[_NORMAL + k % 2]
