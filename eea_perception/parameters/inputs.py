@@ -99,6 +99,8 @@ class InputParameters:
     fps: Annotated[
         float,
         Meta(
-            ge=0, le=10_000, description="Frames a second of images and videos. 0: the video's own, else 30."
+            ge=0,
+            le=10_000,
+            description="Frames a second of images and videos. 0: their own times, else 30.",
         ),
     ] = 0.0
