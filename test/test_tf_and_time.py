@@ -45,6 +45,14 @@ def test_a_device_clock_is_named_and_matched_by_time_of_recording(tmp_path, capl
     assert len(caplog.records) == 1 and "clock is +5000.0 s" in caplog.text
 
 
+def test_tf_without_stamps_takes_the_time_of_recording(tmp_path, caplog):
+    poses = driving(np.arange(99.75, 101.1, 0.1))
+    for _, _, message in poses:
+        message.transforms[0].header = header(0, "odom")
+    pairs = read(write_bag(tmp_path / "bag", stereo() + poses))
+    assert np.allclose([pair.pose[0, 3] for pair in pairs], np.arange(10) / 10) and not caplog.records
+
+
 @pytest.mark.parametrize("other", ["/robot2", ""])
 def test_another_robots_frames_of_the_same_names_are_left_alone(tmp_path, caplog, other):
     entries, times = stereo(10, "/robot1/left/image", "/robot1/right/image"), np.arange(100, 101, 0.05)

@@ -43,6 +43,7 @@ class Link:
     samples: list[Sample] = field(default_factory=list)
     stepped_back: bool = False  # ahead of the images
     has_moved: bool = False
+    zeros: int = 0  # stamps in a row. One is only the start of a simulation
     lag: float = math.nan  # from the newest stamp to when it was heard
 
     def __str__(self) -> str:
@@ -55,6 +56,9 @@ class Link:
         return min(max(2.5 * median_low(steps), BRIEF_SILENCE), LONGEST_SILENCE) if steps else LONGEST_SILENCE
 
     def add(self, sample: Sample, heard: float) -> None:
+        self.zeros = 0 if sample[0] else self.zeros + 1
+        if self.zeros > 1 and math.isfinite(heard):
+            sample = (heard, *sample[1:])
         samples, self.lag = self.samples, heard - sample[0]
         self.has_moved = self.has_moved or (bool(samples) and _differ(samples[0], sample))
         if self.static or (samples and sample[0] < samples[-1][0] - STEP_BACK):
