@@ -38,4 +38,6 @@ class Perception:
         observation = self.modeler.update(pair)
         structure, events = self.inference.update(observation)
         ms = 1e3 * (time.perf_counter() - start)
-        return Result(pair.at(observation.camera_pose), observation, structure, events, self.modeler.insight(), ms)
+        return Result(
+            pair.at(observation.camera_pose), observation, structure, events, self.modeler.insight(), ms
+        )

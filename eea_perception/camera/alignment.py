@@ -35,12 +35,16 @@ def alignment_of(pair: StereoPair) -> Alignment | None:
     along = unit(right.centre - left.centre)
     down = unit(np.cross(left.pose[:3, 2], along))
     axes, focal = np.column_stack([along, down, np.cross(along, down)]), left.focal / scale
-    ours, theirs = (camera.rays(pixels) @ axes for camera, pixels in zip(pair.rig.cameras, matches, strict=True))
+    ours, theirs = (
+        camera.rays(pixels) @ axes for camera, pixels in zip(pair.rig.cameras, matches, strict=True)
+    )
     (x, y), (own_x, own_y) = (ours[:, :2] / ours[:, 2:]).T, (theirs[:, :2] / theirs[:, 2:]).T
     # A turn about the baseline, and one about the line of sight. One about the third axis passes for depth.
     terms = focal * np.column_stack([1 + own_y**2, -own_x])
     errors, d = focal * (own_y - y), x - own_x
-    warps = np.column_stack([terms, *(focal * term for term in (y, x * y, x * x, d, d * y, d * x * y, x * x * y))])
+    warps = np.column_stack(
+        [terms, *(focal * term for term in (y, x * y, x * x, d, d * y, d * x * y, x * x * y))]
+    )
     warp, noise = _robust_fit(warps, errors)
     true = np.abs(errors - warps @ warp) < 3 * noise + _IN_LINE
     (pitch, roll), scatter = _robust_fit(terms[true], errors[true])
@@ -64,7 +68,9 @@ def _robust_fit(terms: Array, errors: Array) -> tuple[Array, float]:
 def _matches(pair: StereoPair, scale: float) -> tuple[Array, Array] | None:
     """Raw pixels in each eye."""
     greys = [
-        cv2.resize(image.mean(2, dtype=np.float32), None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
+        cv2.resize(
+            image.mean(2, dtype=np.float32), None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA
+        )
         for image in pair.images
     ]
     if greys[0].shape != greys[1].shape or min(greys[0].shape) < 100:

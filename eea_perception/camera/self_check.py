@@ -20,6 +20,28 @@ _FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
 _GRID, _REPEATS = 12, 3  # pixels each way that are watched; frames
 _BURST, _BETWEEN_BURSTS, _MOST_LAG = 10, 10.0, 3  # frames that are compared; seconds; frames
 
+_SWAPPED = (
+    "the left and right pictures are swapped, since all that they show lies beyond infinity: exchange them, "
+    "and leave the calibration as it is"
+)
+_SAME = "Both eyes give the same picture, so one is used and sizes are not in metres: correct `right`"
+_RECTIFIED = (
+    "The pictures are rectified already, though their calibration says otherwise, so sizes and places are "
+    "wrong: set `rectified` to true"
+)
+_WARPED = (
+    "The eyes' rows differ in a way that no turn explains, so sizes and places are doubtful: if the pictures "
+    "are not rectified, set `rectified` to false; otherwise calibrate again"
+)
+_OUT_OF_LINE = (
+    "The right eye is {:.1f} pixels out of line. That is allowed for, but ranges may be off: calibrate again"
+)
+_FROZEN = "The {} camera is frozen, so the other tracks alone: restart its driver"
+_LATE = (
+    "The {} pictures are late, though their stamps are not, so moving things are misplaced: synchronise the "
+    "cameras"
+)
+
 logger = logging.getLogger(__name__)
 
 
@@ -51,17 +73,16 @@ class SelfCheck:
         if len(pair.images) == 1 or not (self._rows or (is_moving and pair.stamp >= self._burst_at)):
             return
         sparse = (np.ascontiguousarray(image[::4, ::3, 0]) for image in pair.images)
-        self._rows.append([cv2.resize(rows.astype(np.float32), (1, 60), interpolation=cv2.INTER_AREA) for rows in sparse])
+        self._rows.append(
+            [cv2.resize(rows.astype(np.float32), (1, 60), interpolation=cv2.INTER_AREA) for rows in sparse]
+        )
         if len(self._rows) == _BURST:
             left, right = np.diff(self._rows, axis=0)[..., 0].transpose(1, 0, 2)
             self._rows, self._burst_at = [], pair.stamp + _BETWEEN_BURSTS
             likeness = {lag: _likeness(left, right, lag) for lag in range(-_MOST_LAG, _MOST_LAG + 1)}
             lag = max(likeness, key=likeness.__getitem__)
             if likeness[lag] > 0.7 and 1 - likeness[lag] < 0.4 * (1 - likeness[0]):
-                self._tell(
-                    f"The {_SIDES[lag > 0]} pictures are late by {abs(lag)} frame{'s' * (abs(lag) > 1)}, though their stamps agree, so "
-                    "moving things are misplaced: synchronise the cameras"
-                )
+                self._tell(_LATE.format(_SIDES[lag > 0]))
 
     def _align(self, pair: StereoPair) -> None:
         self._align_at = pair.stamp + _BETWEEN_TRIES
@@ -69,37 +90,28 @@ class SelfCheck:
             return
         if np.array_equal(*pair.images):
             self._rig = Rig(self.given.cameras[:1])
-            self._tell("Both eyes give the same picture, so one is used and sizes are not in metres: correct `right`")
+            self._tell(_SAME)
         elif found.behind > 0.8:
             self._align_at = -math.inf
-            raise InputError(
-                "the left and right pictures are swapped, since all that they show lies beyond infinity: "
-                "exchange them, and leave the calibration as it is"
-            )
+            raise InputError(_SWAPPED)
         elif found.plain_scatter < 0.65 * found.scatter - _SLIGHT:
-            self._tell(
-                "The pictures are rectified already, though their calibration says otherwise, so sizes and "
-                "places are wrong: set `rectified` to true"
-            )
+            self._tell(_RECTIFIED)
         elif found.scatter > _ILL_FITTING + 1.5 * found.noise:
-            self._tell(
-                f"The eyes' rows differ by {found.scatter:.1f} pixels in a way that no turn explains, so sizes and "
-                "places are doubtful: if the pictures are not rectified, set `rectified` to false, or calibrate again"
-            )
+            self._tell(_WARPED)
         else:
             self._rig = found.rig
             if found.drop > _FAR_OUT:
-                self._tell(
-                    f"The right eye is {found.drop:.1f} pixels out of line. That is allowed for, but ranges may be "
-                    "off too: calibrate again",
-                    rules_out_none=False,
-                )
+                self._tell(_OUT_OF_LINE.format(found.drop), rules_out_none=False)
         self._align_at = math.inf
 
     def _living(self, pair: StereoPair) -> tuple[Array, ...]:
-        """An eye that repeats its picture while the other sees changes is blanked, so the other tracks alone."""
-        grids = [image[:: len(image) // _GRID + 1, :: image.shape[1] // _GRID + 1].copy() for image in pair.images]
-        changes = [np.count_nonzero(now != then) / now.size for now, then in zip(grids, self._grids, strict=False)]
+        """An eye that repeats its picture, while the other's changes, is blanked."""
+        grids = [
+            image[:: len(image) // _GRID + 1, :: image.shape[1] // _GRID + 1].copy() for image in pair.images
+        ]
+        changes = [
+            np.count_nonzero(now != then) / now.size for now, then in zip(grids, self._grids, strict=False)
+        ]
         for eye, change in enumerate(changes):
             if change:
                 self._repeats[eye] = 0
@@ -109,8 +121,10 @@ class SelfCheck:
         if max(self._repeats) < _REPEATS:
             return pair.images
         frozen = int(np.argmax(self._repeats))
-        self._tell(f"The {_SIDES[frozen]} camera is frozen, so the other tracks alone: restart its driver")
-        return tuple(np.zeros_like(image) if eye == frozen else image for eye, image in enumerate(pair.images))
+        self._tell(_FROZEN.format(_SIDES[frozen]))
+        return tuple(
+            np.zeros_like(image) if eye == frozen else image for eye, image in enumerate(pair.images)
+        )
 
     def _tell(self, text: str, rules_out_none: bool = True) -> None:
         if text not in self._told:

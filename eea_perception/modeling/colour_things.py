@@ -57,7 +57,9 @@ class ColourThings:
         shape.misfits = shape.misfits + 1 if sticks_out or is_strained(fix) else 0
         in_doubt = 0 < shape.misfits < _PATIENCE or shape.misfits % _PATIENCE == 1
         # A piece of a thing that an occluder cuts in two fits ill for that reason.
-        may_split = in_doubt and 1 < len(track.genes) <= MOST_PARTS and not kin_of(track, self.tracks.alike(track))
+        may_split = (
+            in_doubt and 1 < len(track.genes) <= MOST_PARTS and not kin_of(track, self.tracks.alike(track))
+        )
         if may_split and (sides := independent_sides(follower)):
             self.tracks.divide(track, sides, frame)
         elif (sticks_out and shape.misfits >= _PATIENCE) or fix.visible > shape.modelled_share + _REVEALED:

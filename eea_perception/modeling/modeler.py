@@ -11,8 +11,6 @@ from ..camera.self_check import SelfCheck
 from ..compiled import load_kernels
 from ..errors import InputError
 from ..parameters import Parameters
-from ..scene.frames import carried_observation
-from ..scene.geometry import inverse
 from ..scene.observation import Group, Insight, Light, Observation, Setting
 from ..segmentation.edges import has_dots
 from ..tracking.camera_motion import CameraMotion
@@ -23,7 +21,9 @@ from .shape_builder import ShapeBuilder
 from .targets import Targets
 from .warm_up import warm_up
 
-LONGEST_GAP = 60.0  # seconds without a frame, and five usual intervals, after which anything may have happened
+LONGEST_GAP = (
+    60.0  # seconds without a frame, and five usual intervals, after which anything may have happened
+)
 _FIRST_RETRY, _SLOWEST_RETRY = 0.2, 3.0  # seconds between looks for the support
 
 
@@ -109,12 +109,10 @@ class Modeler:
         epoch.last, epoch.has_seen = pair, epoch.has_seen or bool(groups)
         self._frames += 1
         head = epoch.number, self._frames - 1, pair.stamp, pair.frame_id, steady.pose, epoch.setting
-        seen = Observation(*head, groups, pixels, light, camera.is_unmeasured, default.rejections() if default else ())
-        # A knocked tripod leaves the world where it was. Any other fixed frame goes with the camera, or with TF.
-        if steady is pair or (pair.anchor == "world" and not camera.has_claimed_motion):
-            return seen
-        drift = steady.pose @ inverse(pair.pose)
-        return carried_observation(seen, inverse(drift), drift)
+        seen = Observation(
+            *head, groups, pixels, light, camera.is_unmeasured, default.rejections() if default else ()
+        )
+        return camera.reported(seen, pair)
 
     def insight(self) -> Insight:
         """The pixels that the last update asked for, and the rival models if any are evolving."""
@@ -150,7 +148,9 @@ class Modeler:
         self._epoch_number = max(round(1000 * pair.stamp), self._epoch_number + 1)
         setting = setting_of(pair, self.parameters.up)
         due, camera = pair.stamp + _FIRST_RETRY, CameraMotion(pair)
-        self._epoch = _Epoch(self._epoch_number, setting, pair, pair.stamp, due, camera, has_dots(pair.images[0]))
+        self._epoch = _Epoch(
+            self._epoch_number, setting, pair, pair.stamp, due, camera, has_dots(pair.images[0])
+        )
         return self._epoch
 
 

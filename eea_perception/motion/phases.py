@@ -148,7 +148,9 @@ class Phases:
         return self._end_with({"sign": "contact", "rise": self.shift.rise})
 
     def _end_with(self, evidence: dict[str, float | str]) -> Finding:
-        ending = fall_in_hindsight(self.history, self.meter) or Finding("place", self.level.since.stamp, evidence)
+        ending = fall_in_hindsight(self.history, self.meter) or Finding(
+            "place", self.level.since.stamp, evidence
+        )
         self._rest()
         return ending
 
@@ -163,7 +165,9 @@ class Phases:
         self.history.add(now)
         self.shift, self.left, self.on, self.peak = shift, left, None, shift.rise
         evidence = {"rise": shift.rise, "across": shift.across, "limit": shift.rise_limit}
-        return Finding("lift", before.stamp, {**evidence, "noise": shift.rise_noise, "unseen": now.stamp - before.stamp})
+        return Finding(
+            "lift", before.stamp, {**evidence, "noise": shift.rise_noise, "unseen": now.stamp - before.stamp}
+        )
 
     def _while_unknown(self, now: Reading) -> bool:
         """Whether it is still in doubt that anything bears it."""
@@ -310,7 +314,10 @@ class Phases:
         # Contact is judged loosely, so after a small lift it cannot show a return to the same thing.
         # Nor can it tell a pause on the way over a thing, before much of a descent.
         has_come_down = self.peak - shift.rise > 2 * shift.rise_limit or self.still.lasted(SETTLE_SLOWLY, 0)
-        if has_come_down and self.bearer() not in (None, self.left if self.peak < 2 * FAR * shift.rise_limit else None):
+        if has_come_down and self.bearer() not in (
+            None,
+            self.left if self.peak < 2 * FAR * shift.rise_limit else None,
+        ):
             return "contact"
         uncovered = min(reading.visible for reading in self.history[-3:])
         released = uncovered > max(self.still.since.visible + RELEASE, self.home.visible - RELEASE / 2)

@@ -107,6 +107,6 @@ class InputParameters:
             ge=0,
             le=10_000,
             extra={"least": 0.001},
-            description="Frames a second of images and videos. 0: the video's own, else 30.",
+            description="Frames a second of images and videos. 0: their own times, else 30.",
         ),
     ] = 0.0

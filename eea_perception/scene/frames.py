@@ -39,7 +39,11 @@ def unsteadied(structure: Structure, observation: Observation) -> Structure:
         return structure
     pose = inverse(observation.drift)
     joints = (
-        replace(joint, axis=tuple((pose[:3, :3] @ joint.axis).tolist()), point=tuple(transform(pose, joint.point).tolist()))
+        replace(
+            joint,
+            axis=tuple((pose[:3, :3] @ joint.axis).tolist()),
+            point=tuple(transform(pose, joint.point).tolist()),
+        )
         for joint in structure.joints
     )
     return Structure(tuple(replace(one, pose=pose @ one.pose) for one in structure.objects), tuple(joints))

@@ -68,7 +68,7 @@ def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
 
 
 def _may_be_grasped(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
-    """A thin, plain and dull piece cannot be told from a finger, unless the robot's own mask leaves it out."""
+    """A thin, plain and dull piece may be a finger, unless the robot's own mask leaves it out."""
     if len(one.points) < LEAST_POINTS or (one.is_skin and one.thickness > _HAND):
         return False
     is_unlike = one.is_motley or not one.is_like(piece)

@@ -13,7 +13,19 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import DepthView, close_view
 from .edges import without_dots
-from .masks import bounds_of, evenly, grown, resized, rim_of, share_in, shifted, shrunk, slices_of, touches_border, values_at
+from .masks import (
+    bounds_of,
+    evenly,
+    grown,
+    resized,
+    rim_of,
+    share_in,
+    shifted,
+    shrunk,
+    slices_of,
+    touches_border,
+    values_at,
+)
 from .proposals import CELLS
 from .segmenters import Segment
 from .support import RELIEF
@@ -50,7 +62,9 @@ class Candidate:
 
     @cached_property
     def pixels_thick(self) -> float:
-        return 2 * float(cv2.distanceTransform(np.pad(self._own_crop, 1).view(np.uint8), cv2.DIST_L2, 3).max())
+        return 2 * float(
+            cv2.distanceTransform(np.pad(self._own_crop, 1).view(np.uint8), cv2.DIST_L2, 3).max()
+        )
 
     @property
     def thickness(self) -> float:
@@ -73,7 +87,12 @@ class Candidate:
     def is_skin(self) -> bool:
         """Of any complexion: red over green over blue, but not vividly so."""
         blue, green, red = np.broadcast_to(self.colour, 3).tolist()
-        return 0.2 < self.saturation < 0.6 and 0.1 < (green - blue) / (red - blue + 1e-6) < 0.6 and red > green and not self.is_printed
+        return (
+            0.2 < self.saturation < 0.6
+            and 0.1 < (green - blue) / (red - blue + 1e-6) < 0.6
+            and red > green
+            and not self.is_printed
+        )
 
     @cached_property
     def is_motley(self) -> bool:
@@ -84,7 +103,9 @@ class Candidate:
 
     def blends_in(self, things: Sequence[Candidate]) -> bool:
         """Whether much that is near it, apart from these, has its very colour."""
-        near = grown(self.mask, 20 + round(1.5 * self.pixels_thick)) & ~grown(np.any([self.mask, *(one.mask for one in things)], 0), 3)
+        near = grown(self.mask, 20 + round(1.5 * self.pixels_thick)) & ~grown(
+            np.any([self.mask, *(one.mask for one in things)], 0), 3
+        )
         colours = evenly(self.pair.images[0][near], 400) + 1.0
         if self.saturation > GREY:  # a tint is telling in any light
             colours *= np.clip(self.colour.max() / colours.max(1, keepdims=True), 0.6, 1.6)

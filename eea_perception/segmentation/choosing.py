@@ -54,10 +54,13 @@ def judge_closely(things: Sequence[Candidate], support: Plane | None) -> None:
         behind, before = one.relief
         stands_clear = behind > 0.5 and before < 0.25
         is_solid = one.has_depth_within and (support is not None or behind > max(before, 0.3))
-        if not one.segment or one.clarity < (_VAGUE if stands_clear else _CLEAR):
-            one.reason = reasons.UNCLEAR
-        elif one.contrast < _FAINT and not (
-            (support and stands_clear) or (one.clarity > 0.85 and (is_solid or stands_clear))
+        if (
+            not one.segment
+            or one.clarity < (_VAGUE if stands_clear else _CLEAR)
+            or (
+                one.contrast < _FAINT
+                and not ((support and stands_clear) or (one.clarity > 0.85 and (is_solid or stands_clear)))
+            )
         ):
             one.reason = reasons.UNCLEAR
         elif _hangs(one):
@@ -79,7 +82,9 @@ def _is_framed(one: Candidate, others: Sequence[Candidate]) -> bool:
     if one.has_depth_within or one.is_printed or one.relief[0] > 0.6:
         return False
     ring = grown(one.cells, 2) & ~grown(one.cells, 1)
-    return share_in(ring, np.any([one.cells, *(other.cells for other in others)], 0)) > 0.4 and one.blends_in(others)
+    return share_in(ring, np.any([one.cells, *(other.cells for other in others)], 0)) > 0.4 and one.blends_in(
+        others
+    )
 
 
 def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
@@ -149,7 +154,9 @@ def _has_footing(one: Candidate, support: Plane, hanging: Sequence[Candidate]) -
     if any(share_in(below, other.mask) > 0.2 for other in hanging):
         return False
     disparities = one.view.disparity[one.view.covered_by(below)]
-    return bool(np.count_nonzero(disparities > np.median(one.view.disparity[one.measured])) > 0.5 * len(disparities))
+    return bool(
+        np.count_nonzero(disparities > np.median(one.view.disparity[one.measured])) > 0.5 * len(disparities)
+    )
 
 
 def _lies_on(one: Candidate, surface: Plane) -> bool:
@@ -180,4 +187,3 @@ def _is_flush(one: Candidate) -> bool:
     terms = np.column_stack([x, y, np.ones(len(x))])
     errors = view.disparity[y, x] - terms @ np.linalg.lstsq(terms, view.disparity[y, x], rcond=None)[0]
     return bool(np.quantile(np.abs(errors), 0.85) < RELIEF / 2)
-

@@ -61,11 +61,17 @@ def whole_picture(network: Network, image: Array) -> Crop:
 
 
 def proposals_in(
-    crop: Crop, pair: StereoPair, support: Plane | None, where: Array, boxes: Sequence[Rectangle], largest: float
+    crop: Crop,
+    pair: StereoPair,
+    support: Plane | None,
+    where: Array,
+    boxes: Sequence[Rectangle],
+    largest: float,
 ) -> list[Proposal]:
     """Separate things with a cell in the mask `where`, largest first. `support` is in the fixed frame.
 
-    `boxes` are round what depth shows to stand there. What covers more than the share `largest` of the picture is taken for ground.
+    `boxes` are round what depth shows to stand there. What covers more than the share `largest` of the
+    picture is taken for ground.
     """
     small = cv2.resize(pair.images[0], (CELLS, CELLS), interpolation=cv2.INTER_AREA)
     colours = cv2.cvtColor(np.broadcast_to(np.atleast_3d(small), (CELLS, CELLS, 3)).copy(), cv2.COLOR_BGR2LAB)

@@ -93,10 +93,14 @@ class LearnedSegmenter:
             depths = cv2.distanceTransform(np.pad(rough[slices_of(box)], 1).view(np.uint8), cv2.DIST_L2, 3)
             middle = np.add(cv2.minMaxLoc(depths)[3], box[:2]) - 1
             others = [crop.mask_of(cut) for cut in (cuts[0], *crop.at_point(middle))]
-            cuts += [crop.in_box(widened(bounds_of(mask), 1)) for mask in others if overlap(mask, rough) > 0.3]
+            cuts += [
+                crop.in_box(widened(bounds_of(mask), 1)) for mask in others if overlap(mask, rough) > 0.3
+            ]
             cuts.append(crop.in_box(widened(box, max(box[2:]) // 8)))
         answers = [(crop.mask_of(cut), cut) for cut in cuts if not _fills(cut) or cut is cuts[0]]
-        return self._segment(pair, *max(answers, key=lambda one: one[1].clarity * share_in(rough, one[0]) ** 0.7))
+        return self._segment(
+            pair, *max(answers, key=lambda one: one[1].clarity * share_in(rough, one[0]) ** 0.7)
+        )
 
     def _segment(self, pair: StereoPair, mask: Array, cut: Cut) -> Segment | None:
         if np.count_nonzero(mask) < LEAST_AREA:

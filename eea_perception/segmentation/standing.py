@@ -52,7 +52,9 @@ def is_free_beneath(pair: StereoPair, support: Plane, foot: Array, radius: float
     """Whether the camera sees past a thing of this radius, just under its lowest point in the fixed frame."""
     view, gap = overview_of(pair), float(support.height_of(foot))
     across = unit(np.cross(support.normal, foot - pair.pose[:3, 3]))
-    down, along = np.meshgrid(np.linspace(0.3, 1, 6) * min(0.7 * gap, 0.05), np.linspace(-0.7, 0.7, 15) * radius)
+    down, along = np.meshgrid(
+        np.linspace(0.3, 1, 6) * min(0.7 * gap, 0.05), np.linspace(-0.7, 0.7, 15) * radius
+    )
     points = transform(inverse(pair.pose), foot + np.outer(along, across) - np.outer(down, support.normal))
     pixels = view.camera.project(points)
     measured = values_at(view.trusted, pixels)

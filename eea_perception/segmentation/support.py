@@ -1,4 +1,4 @@
-"""Which of the flat surfaces things stand on. That also shows which way is up, however the camera is turned."""
+"""Which flat surface things stand on. That also shows which way is up, however the camera is turned."""
 
 from __future__ import annotations
 
@@ -67,7 +67,9 @@ def _merit_of(bearing: _Bearing, up: Array | None) -> float:
         is_level, is_wall, is_plain = normal @ up > NEAR_UP, normal @ up > -NEAR_UP, True
     if is_level and (share > _LARGE or (is_plain and (share > _USUAL or bearing.load > share / 4))):
         return bearing.load * (1 + bool(bearing.surrounded)) + share / 100
-    return bearing.load if bearing.surrounded > is_wall and share > _LARGE / 2 else 0.0  # a wall may bear a switch
+    return (
+        bearing.load if bearing.surrounded > is_wall and share > _LARGE / 2 else 0.0
+    )  # a wall may bear a switch
 
 
 def _bearings(view: DepthView, surfaces: Sequence[FlatSurface]) -> list[_Bearing]:
@@ -80,7 +82,9 @@ def _bearings(view: DepthView, surfaces: Sequence[FlatSurface]) -> list[_Bearing
     is_on = (np.abs(rises) < relief) & [one.extent for one in surfaces]
     is_above = (rises > relief) & view.trusted
     for n, one in enumerate(surfaces):
-        feet = view.camera.project(view.points[is_above[n]] - np.outer(heights[n, is_above[n]], one.plane.normal))
+        feet = view.camera.project(
+            view.points[is_above[n]] - np.outer(heights[n, is_above[n]], one.plane.normal)
+        )
         is_above[n, is_above[n]] = values_at(one.extent, feet)
         # The top of a box is a surface too, but a wall or a table is no load.
         larger = [other.share > one.share / 2 and other is not one for other in surfaces]

@@ -47,14 +47,22 @@ class Survey:
         pair, support, candidates = self.pair, self._support, list[Candidate]()
         others = find_surfaces(pair, self.setting.up)[1:] if support else []
         wanted = resized(where, (CELLS, CELLS))
-        where = grown(wanted, CELLS // 6) & ~resized(self.taken, (CELLS, CELLS))  # an arm shows by its next link
+        where = grown(wanted, CELLS // 6) & ~resized(
+            self.taken, (CELLS, CELLS)
+        )  # an arm shows by its next link
         for largest in (_GROUND, _TRAY):
-            boxes = [bounds_of(patch) for patch in self._patches if share_in(resized(patch, where.shape), where) > 0.5]
+            boxes = [
+                bounds_of(patch)
+                for patch in self._patches
+                if share_in(resized(patch, where.shape), where) > 0.5
+            ]
             proposals = proposals_in(self._crop, pair, support, where, boxes, largest)
             found = [Candidate(self._crop.mask_of(one.cut), pair, one.score) for one in proposals]
             covered = np.any([self.taken, *(one.mask for one in candidates if not _is_tray(one))], 0)
             candidates += [
-                one for one in found if one.area and share_in(one.mask, covered) < 0.3 and not self.is_named(one.mask)
+                one
+                for one in found
+                if one.area and share_in(one.mask, covered) < 0.3 and not self.is_named(one.mask)
             ]
             judge(candidates, support, others)
             if not (trays := [one.cells for one in candidates if _is_tray(one)]):
@@ -67,7 +75,9 @@ class Survey:
     def looked_at_closely(self, things: list[Candidate], candidates: list[Candidate]) -> list[Candidate]:
         """Each whole, and with a reason if it proves to be no thing."""
         scraps = [
-            one for one in candidates if one.reason in (FLAT, GAP, IN_THE_AIR, TOO_THIN, UNMEASURED) and not one.is_cut
+            one
+            for one in candidates
+            if one.reason in (FLAT, GAP, IN_THE_AIR, TOO_THIN, UNMEASURED) and not one.is_cut
         ]
         wholes = wholes_of(things, scraps, self._patches, self._crop, self.segmenter)
         judge_closely(wholes, self._support)

@@ -25,7 +25,11 @@ def looked_at(one: Candidate, segmenter: LearnedSegmenter, mask: Array | None = 
 
 
 def wholes_of(
-    things: list[Candidate], scraps: Sequence[Candidate], patches: Sequence[Array], crop: Crop, segmenter: LearnedSegmenter
+    things: list[Candidate],
+    scraps: Sequence[Candidate],
+    patches: Sequence[Array],
+    crop: Crop,
+    segmenter: LearnedSegmenter,
 ) -> list[Candidate]:
     """A print or a shadow cuts a thing into pieces, some of which have been turned down as `scraps`.
 
@@ -65,13 +69,20 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
         return False
     both = first.cells | second.cells
     whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask))).cells
-    return share_in(second.cells, whole) > 0.6 and share_in(first.cells, whole) > 0.6 and overlap(whole, both) > 0.6
+    return (
+        share_in(second.cells, whole) > 0.6
+        and share_in(first.cells, whole) > 0.6
+        and overlap(whole, both) > 0.6
+    )
 
 
 def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
         return False
-    is_likely = is_convex(whole.mask) or (first.is_like(second) and (second.saturation > GREY or (len(pieces) > 1 and first.matches(second.colour))))
+    is_likely = is_convex(whole.mask) or (
+        first.is_like(second)
+        and (second.saturation > GREY or (len(pieces) > 1 and first.matches(second.colour)))
+    )
     least = np.mean([one.clarity for one in pieces if one.segment] or 0)
     return bool(whole.clarity > least + (-_AS_CLEAR if is_likely else _AS_CLEAR / 2))

@@ -25,7 +25,11 @@ _STAYED, _AGREES = 0.3, 1.0  # pixels
 _PARALLAX_ERROR = {True: 0.03, False: 0.2}  # of a corner's shift, with its depth measured or guessed
 _OUTVOTES = {True: 4, False: 2}  # corners that moved for each that did not, against TF and without it
 _WORN = 0.12  # of the picture's width, by which the corners have gone
-_FLOW = {"winSize": (15, 15), "maxLevel": 3, "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)}
+_FLOW = {
+    "winSize": (15, 15),
+    "maxLevel": 3,
+    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02),
+}
 
 
 class View(NamedTuple):
@@ -43,7 +47,9 @@ class Background:
     dotted: bool
 
     @classmethod
-    def of(cls, pair: StereoPair, setting: Setting, things: Sequence[Rectangle], dotted: bool) -> Background | None:
+    def of(
+        cls, pair: StereoPair, setting: Setting, things: Sequence[Rectangle], dotted: bool
+    ) -> Background | None:
         """None if it is too blank."""
         grey, scale = _grey(pair.images[0], dotted)
         if min(grey.shape) < 6 * _COLUMNS:
@@ -62,7 +68,10 @@ class Background:
         guesses = np.nan_to_num((camera.moved(expected).project(self.points) + 0.5) / scale - 0.5)
         found, is_found = self._followed(grey, guesses.astype(np.float32))
         if np.count_nonzero(is_found) < len(found) / 2:  # the camera may have swung too far for that
-            smalls = (cv2.resize(one, None, fx=0.125, fy=0.125, interpolation=cv2.INTER_AREA) for one in (self.grey, grey))
+            smalls = (
+                cv2.resize(one, None, fx=0.125, fy=0.125, interpolation=cv2.INTER_AREA)
+                for one in (self.grey, grey)
+            )
             then, now = (small.astype(np.float32) for small in smalls)
             swing = cv2.phaseCorrelate(then, now, cv2.createHanningWindow(now.shape[::-1], cv2.CV_32F))[0]
             again = self._followed(grey, self.corners + 8 * np.array(swing, np.float32))
@@ -74,10 +83,14 @@ class Background:
         stayed = np.count_nonzero(errors < _STAYED + (_AGREES + leeway if is_claimed else 0))
         is_worn = gone > _WORN * grey.shape[1] or (gone > 5 and len(found) < len(self.points) / 2)
         if len(found) < _ENOUGH and stayed < _ENOUGH / 4:
-            return View(expected, False, not is_claimed, is_claimed or _is_spread(found, grey.shape, _ENOUGH / 3))
+            return View(
+                expected, False, not is_claimed, is_claimed or _is_spread(found, grey.shape, _ENOUGH / 3)
+            )
         if len(found) < _ENOUGH or stayed * (1 + _OUTVOTES[pair.anchor == "world"]) > len(found):
             return View(expected, stayed >= _ENOUGH / 2, is_worn=is_worn)
-        pose, agree = _pose_by(camera, points, (found + 0.5) * scale - 0.5, (_AGREES + leeway) * scale, expected)
+        pose, agree = _pose_by(
+            camera, points, (found + 0.5) * scale - 0.5, (_AGREES + leeway) * scale, expected
+        )
         if len(agree) >= max(_ENOUGH, len(found) / 2) and _is_spread(found[agree], grey.shape):
             return View(pose, is_worn=is_worn or len(agree) < 0.7 * len(found))
         is_astir = _is_spread(found[errors > 2 * _AGREES], grey.shape)
@@ -88,7 +101,9 @@ class Background:
         now = cv2.convertScaleAbs(grey, alpha=(cv2.mean(self.grey)[0] + 1) / (cv2.mean(grey)[0] + 1))
         options = {**_FLOW, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
         found, there, _ = cv2.calcOpticalFlowPyrLK(self.grey, now, self.corners, guesses.copy(), **options)
-        back, home, _ = cv2.calcOpticalFlowPyrLK(now, self.grey, found, found - guesses + self.corners, **options)
+        back, home, _ = cv2.calcOpticalFlowPyrLK(
+            now, self.grey, found, found - guesses + self.corners, **options
+        )
         return found, (there & home).ravel().astype(bool) & (np.abs(back - self.corners).max(1) < _AGREES / 2)
 
 
@@ -115,12 +130,16 @@ def _grey(image: Array, dotted: bool) -> tuple[Array, int]:
 def _strongest(scores: Array, things: Sequence[Rectangle], scale: int, least: float) -> Array:
     """The best pixel of each cell, clear of the things and of the border."""
     for box in things:
-        scores[slices_of(widened((box[0] // scale, box[1] // scale, box[2] // scale, box[3] // scale), 8))] = 0
+        scores[
+            slices_of(widened((box[0] // scale, box[1] // scale, box[2] // scale, box[3] // scale), 8))
+        ] = 0
     height, width = (scores.shape[0] - 16) // _ROWS, (scores.shape[1] - 16) // _COLUMNS
     cells = scores[8 : 8 + _ROWS * height, 8 : 8 + _COLUMNS * width].reshape(_ROWS, height, _COLUMNS, width)
     cells = cells.transpose(0, 2, 1, 3).reshape(_ROWS * _COLUMNS, -1)
     (rows, columns), (y, x) = np.divmod(np.arange(len(cells)), _COLUMNS), np.divmod(cells.argmax(1), width)
-    return (np.column_stack([columns * width + x, rows * height + y]) + 8).astype(np.float32)[cells.max(1) > least]
+    return (np.column_stack([columns * width + x, rows * height + y]) + 8).astype(np.float32)[
+        cells.max(1) > least
+    ]
 
 
 def _depths(pair: StereoPair, setting: Setting, rays: Array) -> Array:
@@ -136,7 +155,9 @@ def _depths(pair: StereoPair, setting: Setting, rays: Array) -> Array:
     return np.where(known, depths, np.median(depths[known]) if known.any() else 1.0)
 
 
-def _pose_by(camera: Camera, points: Array, pixels: Array, tolerance: float, expected: Array) -> tuple[Array, Array]:
+def _pose_by(
+    camera: Camera, points: Array, pixels: Array, tolerance: float, expected: Array
+) -> tuple[Array, Array]:
     """The pose that most corners agree on, and their indices."""
     rays, lens = camera.rays(pixels) @ camera.pose[:3, :3], np.diag([camera.focal, camera.focal, 1.0])
     ideal = camera.focal * rays[:, :2] / rays[:, 2:]

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..camera.rig import StereoPair
+from ..scene.frames import carried_observation
 from ..scene.geometry import Array, inverse, rotation_vector
-from ..scene.observation import Rectangle, Setting
+from ..scene.observation import Observation, Rectangle, Setting
 from .background import Background, background_edges
 from .edge_watch import EdgeWatch
 
@@ -28,7 +29,7 @@ class CameraMotion:
     def __init__(self, first: StereoPair) -> None:
         self.pose: Array = first.pose  # the steady frame from the rig's
         self.is_unmeasured = False  # the whole picture has moved, in no way that one pose explains
-        self.has_claimed_motion = False  # by TF
+        self._has_claimed_motion = False  # by TF
         self.pixels = 0  # read in this frame
         self._claim = first.pose
         self._background: Background | None = None
@@ -42,15 +43,15 @@ class CameraMotion:
         if is_claimed:
             is_corrected = self.pose is not self._claim
             self.pose = self.pose @ inverse(self._claim) @ pair.pose if is_corrected else pair.pose
-            self._claim, self.has_claimed_motion = pair.pose, True
+            self._claim, self._has_claimed_motion = pair.pose, True
         if self._background is None:
-            return
+            return None
         if self._watch:
             self.pixels += self._watch[0].pixels
             if self._watch[0].share_kept(pair.images[:1]):
                 self.pose, self._is_at_rest = self._watch[1], False
                 self._renew_at = max(self._renew_at, pair.stamp + _BETWEEN_TRIES)
-                return self._tell_of_disagreement(pair)
+                return
         if pair.stamp >= self._due:
             self._measure(pair, self._background, is_claimed)
 
@@ -63,6 +64,19 @@ class CameraMotion:
             edges = background_edges(pair.images[0], things, dotted)
             self._watch, self._is_at_rest = (EdgeWatch(pair.images[:1], [edges]), self.pose), False
 
+    def reported(self, observation: Observation, pair: StereoPair) -> Observation:
+        """From the steady frame into that of the pair as it was given.
+
+        A knocked tripod leaves the world where it was. Other fixed frames go with the camera, or with TF.
+        """
+        if observation.camera_pose is pair.pose:
+            return observation
+        self._tell_of_disagreement(pair)
+        if pair.anchor == "world" and not self._has_claimed_motion:
+            return observation
+        drift = self.pose @ inverse(pair.pose)
+        return carried_observation(observation, inverse(drift), drift)
+
     def _measure(self, pair: StereoPair, background: Background, is_claimed: bool) -> None:
         self.pixels += math.prod(pair.images[0].shape[:2])
         view = background.view_in(pair, self.pose, is_claimed)
@@ -74,16 +88,15 @@ class CameraMotion:
             self._renew_at = pair.stamp
         elif view.is_sure:
             self._renew_at = pair.stamp + _BETWEEN_TRIES
-        self._tell_of_disagreement(pair)
 
     def _tell_of_disagreement(self, pair: StereoPair) -> None:
-        if self._has_warned or pair.anchor != "world" or self.pose is self._claim:
+        if self._has_warned or pair.anchor != "world":
             return
         error = inverse(self._claim) @ self.pose
         shift, turn = math.hypot(*error[:3, 3]), float(np.linalg.norm(rotation_vector(error)))
         if shift + turn > _WORTH_TELLING:
             self._has_warned = True
             logger.warning(
-                "TF disagrees with the pictures about how the camera has moved, so events go by the pictures: "
-                "check its mount, its calibration on the robot, and any odometry"
+                "TF disagrees with the pictures about how the camera has moved, so events go by the "
+                "pictures: check its mount, its calibration on the robot, and any odometry"
             )

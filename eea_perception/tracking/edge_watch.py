@@ -25,7 +25,8 @@ class EdgeWatch:
     def __init__(self, images: Sequence[Array], pixels: Sequence[Array]) -> None:
         """`pixels` (n, 2) lie on edges, in each eye."""
         self._edges = [
-            _edges_at(_in_a_row(image), image.shape[1], np.array(own, float, order="C")) for image, own in zip(images, pixels, strict=True)
+            _edges_at(_in_a_row(image), image.shape[1], np.array(own, float, order="C"))
+            for image, own in zip(images, pixels, strict=True)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
         self._count, self._needed = len(normals), max(_ENOUGH * _weakest(normals.T @ normals), _FEWEST)
@@ -37,7 +38,9 @@ class EdgeWatch:
         for image, edges in zip(images, self._edges, strict=True):
             _add_kept(_in_a_row(image), edges, spreads)
         # Chance keeps some edges in their place, but hardly one with its very colours.
-        is_held = _weakest(spreads[0]) > self._needed or _weakest(spreads[1]) > _FEWEST + 0.06 * spreads[1].trace()
+        is_held = (
+            _weakest(spreads[0]) > self._needed or _weakest(spreads[1]) > _FEWEST + 0.06 * spreads[1].trace()
+        )
         return float(spreads[0].trace()) / self._count if is_held else 0.0
 
 
@@ -68,7 +71,12 @@ def _edges_at(levels: Array, width: int, pixels: Array) -> Array:
         if step > 2 * LEAST_CONTRAST:
             stride = _REACH if abs(across) > abs(down) else _REACH * width
             edge = edges[count]
-            edge[_AT], edge[_STRIDE], edge[_NORMAL], edge[_NORMAL + 1] = at, stride, across / step, down / step
+            edge[_AT], edge[_STRIDE], edge[_NORMAL], edge[_NORMAL + 1] = (
+                at,
+                stride,
+                across / step,
+                down / step,
+            )
             for k in range(3 * channels):
                 edge[_COLOURS + k] = levels[at + (k % 3 - 1) * stride, k // 3]
             count += 1
@@ -82,8 +90,16 @@ def _add_kept(levels: Array, edges: Array, spreads: Array) -> None:
         at, stride = int(edge[_AT]), int(edge[_STRIDE])
         shared = power = middle = old_power = old_middle = change = 0.0
         for c in range(levels.shape[1]):
-            low, mid, high = float(levels[at - stride, c]), float(levels[at, c]), float(levels[at + stride, c])
-            old_low, old_mid, old_high = edge[_COLOURS + 3 * c], edge[_COLOURS + 3 * c + 1], edge[_COLOURS + 3 * c + 2]
+            low, mid, high = (
+                float(levels[at - stride, c]),
+                float(levels[at, c]),
+                float(levels[at + stride, c]),
+            )
+            old_low, old_mid, old_high = (
+                edge[_COLOURS + 3 * c],
+                edge[_COLOURS + 3 * c + 1],
+                edge[_COLOURS + 3 * c + 2],
+            )
             step, old_step = high - low, old_high - old_low
             shared, power, old_power = shared + step * old_step, power + step**2, old_power + old_step**2
             middle, old_middle = middle + (mid - low) * step, old_middle + (old_mid - old_low) * old_step

@@ -110,9 +110,9 @@ class KeyFrames:
             wait = min(frame.interval * growth ** min(self._failures, 12) / 2, _LONGEST_WAIT)
             if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
                 return False
-        if fix and fix.visible > _CONFIRMED * self._support and frame.stamp < self._asked + 2 * _SETTLED:
-            if math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3]) < 2 * follower.pixel:
-                return False  # something passes over it
+        has_stayed = math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3]) < 2 * follower.pixel
+        if has_stayed and fix and fix.visible > _CONFIRMED and frame.stamp < self._asked + 2 * _SETTLED:
+            return False  # something passes over it
         if fix is None or fix.visible < _DUE * self._support:
             return True
         if (
