@@ -234,9 +234,9 @@ def test_the_same_input_and_seed_give_the_same_result():
 
 def test_a_jump_in_time_or_a_reset_starts_another_epoch_with_new_ids():
     modeler, pair = red(), Studio().film(0, BALL)
-    seen = [modeler.update(replace(pair, stamp=stamp)) for stamp in (5.0, 5.1, 5.1, 1.0, 1.1, 60.0)]
+    seen = [modeler.update(replace(pair, stamp=stamp)) for stamp in (5.0, 5.1, 5.1, 1.0, 1.1, 90.0)]
     modeler.reset()
-    seen.append(modeler.update(replace(pair, stamp=60.1)))
+    seen.append(modeler.update(replace(pair, stamp=90.1)))
     epochs = [observation.epoch for observation in seen]
     assert [epochs.index(epoch) for epoch in epochs] == [0, 0, 0, 3, 3, 5, 6]
     assert [observation.groups[0].id for observation in seen] == [1, 1, 1, 2, 2, 3, 4]

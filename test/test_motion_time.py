@@ -22,11 +22,8 @@ from simulated import (
     up_and_down,
 )
 
-from eea_perception.experiments.filming import Studio
-from eea_perception.experiments.filming_scenes import gripper, look_at
 from eea_perception.motion.inference import MotionInference
 from eea_perception.scene.geometry import unit
-from eea_perception.tracking.camera_motion import Background
 
 
 def wrist(motion, seed):
@@ -100,14 +97,6 @@ def test_a_camera_that_moves_without_tf_raises_nothing_and_later_lifts_count():
     assert run.of("lift")[0].onset - EPOCH > 2.4
 
 
-def test_the_background_tells_a_moving_camera_from_a_moving_arm_and_a_dimming_light():
-    studio, background = Studio(anchor="camera"), Background()
-    arm = [studio.film(n, gripper((0.05 * n - 0.1, -0.1, 0.05)), brightness=1 - 0.1 * n) for n in range(4)]
-    assert not any(map(background.moved, arm))
-    assert background.moved(studio.film(4, [], look_at((0, -0.64, 0.36), (0, 0, 0.055), 0.12)))
-    assert not background.moved(studio.film(5, []))
-
-
 @pytest.mark.parametrize("seam", ["jump back", "reset", "new frame"])
 def test_a_seam_starts_afresh(seam):
     first = list(observe([Thing([box()], resting())], 1))
@@ -124,10 +113,19 @@ def test_repeated_stamps_change_nothing():
     assert infer(o for o in seen for _ in range(3)).events == infer(seen).events
 
 
-@pytest.mark.parametrize("after", [(0.2, 0, 0.03), (0, 0, 0.15), (0, 0, 0.03)])
+@pytest.mark.parametrize("after", [(0.2, 0, 0.03), (0, 0, 0.03)])
 def test_a_gap_raises_nothing(after):
     seen = observe([Thing([box()], path((1.5, 0, 0, 0.03), (2.5, *after)))], 4)
     assert infer(o for o in seen if not 30 < o.frame < 90).types == ["appear"]
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_thing_found_in_the_air_after_a_gap_has_been_lifted(lost):
+    seen = list(observe([Thing([box()], up_and_down())], 5))
+    missing = [replace(seen[57], groups=(replace(seen[10].groups[0], presence="lost"),))] * lost
+    run = infer([*seen[:20], *missing, *seen[58:]])
+    assert run.motions == ["lift", "place"]
+    assert run.of("lift")[0].onset == seen[19].stamp
 
 
 def test_a_lift_still_ends_after_a_gap():

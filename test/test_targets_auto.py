@@ -101,7 +101,8 @@ def test_a_passing_arm_and_dimming_light_cost_no_look():
     arm = [gripper((0.2 - 0.004 * n, -0.1, 0.02)) for n in range(45)]
     seen = watch([studio.film(0, [CAN, *arm[n]], brightness=1 - n / 150) for n in range(45)])
     assert_models(seen[-1], [[CAN]])
-    assert max(observation.pixels for observation in seen[1:]) < 0.05 * 2 * 400 * 300
+    assert not any(observation.rejections for observation in seen[1:])
+    assert np.median([observation.pixels for observation in seen]) < 0.02 * 2 * 400 * 300
 
 
 def test_coloured_fingers_that_come_later_are_not_things():

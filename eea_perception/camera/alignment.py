@@ -12,7 +12,8 @@ from ..scene.geometry import Array, make_pose, rotation_from_vector, unit
 from .rig import Rig, StereoPair
 
 _WIDTH = 640  # pixels: wider pictures are shrunk, and the pixels below are of that size
-_LEAST_MATCHES = 25
+_LEAST_MATCHES = 16
+_ABOVE_NOISE = 4e-4  # a corner's strength: two sensors may share a pattern of noise
 _IN_LINE = 0.35  # pixels
 
 
@@ -76,7 +77,11 @@ def _matches(pair: StereoPair, scale: float) -> tuple[Array, Array] | None:
     if greys[0].shape != greys[1].shape or min(greys[0].shape) < 100:
         return None
     greys = [cv2.convertScaleAbs(grey - cv2.blur(grey, (21, 21)), alpha=2, beta=128) for grey in greys]
-    places = [cv2.goodFeaturesToTrack(grey, 400, 0.02, 9) for grey in greys]
+    clear = [cv2.cornerMinEigenVal(cv2.blur(grey, (3, 3)), 5) > _ABOVE_NOISE for grey in greys]
+    places = [
+        cv2.goodFeaturesToTrack(grey, 400, 0.02, 9, mask=own.view(np.uint8))
+        for grey, own in zip(greys, clear, strict=True)
+    ]
     if any(own is None for own in places):
         return None
     describer = cv2.ORB.create(edgeThreshold=16)
@@ -92,7 +97,7 @@ def _matches(pair: StereoPair, scale: float) -> tuple[Array, Array] | None:
         return None
     left = np.array([ours[match.queryIdx].pt for match in best], np.float32)
     right = np.array([theirs[match.trainIdx].pt for match in best], np.float32)
-    right = cv2.calcOpticalFlowPyrLK(
+    exact = cv2.calcOpticalFlowPyrLK(
         greys[0], greys[1], left, right, winSize=(11, 11), maxLevel=0, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
     )[0]
-    return (left + 0.5) * scale - 0.5, (right + 0.5) * scale - 0.5
+    return (left + 0.5) * scale - 0.5, (exact + 0.5) * scale - 0.5

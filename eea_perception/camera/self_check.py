@@ -15,7 +15,7 @@ from .alignment import alignment_of
 from .rig import Rig, StereoPair
 
 _SIDES = ("left", "right")
-_BETWEEN_TRIES = 1.0  # seconds, while the pictures show too little
+_FIRST_WAIT = 0.5  # seconds, while the pictures show too little
 _FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
 _GRID, _REPEATS = 12, 3  # pixels each way that are watched; frames
 _BURST, _BETWEEN_BURSTS, _MOST_LAG = 10, 10.0, 3  # frames that are compared; seconds; frames
@@ -51,6 +51,7 @@ class SelfCheck:
     def __init__(self, rig: Rig) -> None:
         self.given = self._rig = rig
         self._align_at = self._burst_at = -math.inf
+        self._wait = _FIRST_WAIT
         self._last: tuple[Array, ...] = ()
         self._grids: list[Array] = []
         self._repeats = [0, 0]
@@ -85,18 +86,18 @@ class SelfCheck:
                 self._tell(_LATE.format(_SIDES[lag > 0]))
 
     def _align(self, pair: StereoPair) -> None:
-        self._align_at = pair.stamp + _BETWEEN_TRIES
+        self._align_at, self._wait = pair.stamp + self._wait, min(2 * self._wait, _BETWEEN_BURSTS)
         if not (found := alignment_of(pair)):
             return
-        if np.array_equal(*pair.images):
+        if np.array_equal(pair.images[0], pair.images[1]):
             self._rig = Rig(self.given.cameras[:1])
             self._tell(_SAME)
-        elif found.behind > 0.8:
+        elif found.behind > 0.65:
             self._align_at = -math.inf
             raise InputError(_SWAPPED)
         elif found.plain_scatter < 0.65 * found.scatter - _SLIGHT:
             self._tell(_RECTIFIED)
-        elif found.scatter > _ILL_FITTING + 1.5 * found.noise:
+        elif found.scatter > _ILL_FITTING + 1.5 * found.noise or found.drop > 10 * _FAR_OUT:
             self._tell(_WARPED)
         else:
             self._rig = found.rig

@@ -23,7 +23,7 @@ _PATIENCE = 5  # checks, for a change that keeps moving or that reaches in from 
 class Changes(NamedTuple):
     """Small masks."""
 
-    apart: Array  # from the border and from anything that moves, or else waited for long enough
+    apart: Array  # from the border and from anything that moves, or waited for: it is known from now on
     by_arm: Array  # still, but joined to a change that is not: only depth can tell whether it is a thing
 
 
@@ -36,7 +36,7 @@ class Arrivals:
         self._by_arm_due = frame.stamp
 
     def settled_changes(self, frame: Frame, outlines: Outlines) -> Changes | None:
-        """What deserves a look, which then counts as known; None if nothing does."""
+        """What deserves a look; None if nothing does."""
         if 0 <= frame.stamp - self._checked < _BETWEEN_CHECKS - frame.interval / 2:
             return None
         now, last = self._read(frame), self._last
@@ -63,7 +63,7 @@ class Arrivals:
         if frame.setting.metric and frame.setting.support and frame.stamp >= self._by_arm_due:
             by_arm = changed & ~modelled & ~ready & ~grown(stirring, 1)
             by_arm &= grown(cv2.blur(by_arm * 9.0, (3, 3)) > _LEAST_CELLS - 0.5, 1)
-        self._known = np.where((ready | (by_arm & ~grown(stirring, 3)))[..., None], now, self._known)
+        self._known = np.where(ready[..., None], now, self._known)
         if by_arm.any():
             self._by_arm_due = frame.stamp + 1.5 * _BETWEEN_CHECKS
         return Changes(ready, by_arm) if ready.any() or by_arm.any() else None

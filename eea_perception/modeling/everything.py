@@ -15,6 +15,7 @@ from ..segmentation.colour_table import EVEN, ColourTable, odds_of
 from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in, widened
 from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
+from ..segmentation.reasons import ATTACHED, REACHES_IN
 from ..segmentation.segmenters import LearnedSegmenter
 from ..segmentation.sighting import sighting_of
 from ..segmentation.specs import Spec
@@ -26,7 +27,6 @@ from .prompts import Finding, Outlines, Prompt
 
 _MOST_A_LOOK = 24
 _SHARP = 0.82  # a clarity, below which a finer cut is worth four times the cost
-_SAME_COLOUR = 25  # grey levels
 _TOO_MANY = f"one look takes {_MOST_A_LOOK} things at most: set `workspace`, or name it"
 
 
@@ -41,7 +41,8 @@ class EverythingPrompt(Prompt):
         self.segmenter, self._named = LearnedSegmenter(network_in(model)), named
         self._arrivals: Arrivals | None = None
         self._changes: Changes | None = None  # since the look before
-        self._refused: deque[tuple[Rectangle, Array]] = deque(maxlen=_MOST_A_LOOK)  # with their colours
+        self._tried: deque[tuple[Rectangle, Array]] = deque(maxlen=_MOST_A_LOOK)  # with their colours
+        self._arm_colours: deque[Array] = deque(maxlen=_MOST_A_LOOK)
 
     def _is_worth_a_look(self, frame: Frame, outlines: Outlines, is_met: bool) -> bool:
         if self._arrivals is None:
@@ -52,21 +53,30 @@ class EverythingPrompt(Prompt):
 
     def _where_new(self, frame: Frame, changes: Changes, taken: Array) -> Array:
         """Most changes are shadows, or an arm. Depth says so for far less than the segmenter does."""
-        apart, by_arm = (resized(grown(small, 2), taken.shape) for small in changes)
+        apart, by_arm = (resized(small, taken.shape) for small in changes)
         support, taken = frame.setting.support, grown(taken, 4)
+        around = resized(grown(changes.apart, 2), taken.shape)
         if not (support and frame.setting.metric):
-            return apart
-        where = apart & rises_within(frame.pair, support, apart & ~taken)
+            return around
+        where = around & rises_within(frame.pair, support, apart & ~taken)
         for patch in standing_patches(frame.pair, support) if by_arm.any() else ():
-            box, colour = bounds_of(patch), np.median(frame.images[0][patch], 0)
-            is_old = any(
-                box_overlap(box, other) > 0.3 and np.abs(colour - then).max() < _SAME_COLOUR
-                for other, then in self._refused
-            )
-            if (patch & by_arm).any() and share_in(patch, taken) < 0.3 and not is_old:
-                self._refused.append((box, colour))
+            if (
+                (patch & by_arm).any()
+                and share_in(patch, taken) < 0.3
+                and self._is_news(Candidate(patch, frame.pair, 0))
+            ):
                 where |= patch
         return where
+
+    def _is_news(self, patch: Candidate) -> bool:
+        """What may be more of the arm waits until that has left, and nothing is looked at twice."""
+        box, is_tinted = bounds_of(patch.mask), patch.is_vivid or patch.is_motley
+        if not (patch.is_printed or (is_tinted and not any(map(patch.matches, self._arm_colours)))):
+            return False
+        if any(box_overlap(box, other) > 0.3 and patch.matches(colour) for other, colour in self._tried):
+            return False
+        self._tried.append((box, patch.colour))
+        return True
 
     def _look(self, frame: Frame, taken: Array) -> Sequence[Finding]:
         where = self._where_new(frame, self._changes, taken) if self._changes else np.ones_like(taken)
@@ -74,6 +84,7 @@ class EverythingPrompt(Prompt):
             return []
         survey = Survey(self.segmenter, frame.pair, frame.setting, taken, partial(self._is_named, frame))
         candidates = survey.candidates(where, takes_held=not self._changes)
+        self._arm_colours += [one.colour for one in candidates if one.reason in (ATTACHED, REACHES_IN)]
         things, findings = [one for one in candidates if not one.reason], list[Finding]()
         for colour, alike in plain_among(self.spec.text, things, taken):
             findings += [PlainThing(colour, one.mask) for one in alike]

@@ -109,7 +109,7 @@ class Candidate:
         colours = evenly(self.pair.images[0][near], 400) + 1.0
         if self.saturation > GREY:  # a tint is telling in any light
             colours *= np.clip(self.colour.max() / colours.max(1, keepdims=True), 0.6, 1.6)
-        return np.count_nonzero(self.matches(colours)) > 0.06 * len(colours)
+        return bool(self.matches(colours).sum() > 0.06 * len(colours))
 
     def matches(self, colours: Array) -> Array:
         return np.abs(colours - self.colour).max(-1) < 8 + 0.1 * self.colour.max()

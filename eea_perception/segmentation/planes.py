@@ -70,7 +70,7 @@ def _is_opaque(tiles: _Tiles, extent: Array, depth: DepthView) -> bool:
     """Some plane passes through any clutter, but then much shows behind it."""
     y, x = np.nonzero(extent & depth.trusted)
     rises = depth.disparity[y, x] - _rays(depth, x, y) @ tiles.fit()[0]
-    return np.count_nonzero(rises < -2 * ON_PLANE) < MOST_BEHIND * np.count_nonzero(np.abs(rises) < ON_PLANE)
+    return bool(np.sum(rises < -2 * ON_PLANE) < MOST_BEHIND * np.sum(np.abs(rises) < ON_PLANE))
 
 
 def _extent_of(tiles: _Tiles, depth: DepthView) -> Array:
@@ -102,8 +102,8 @@ def _proposals(depth: DepthView) -> list[Array]:
         return []
     rays, disparities = _rays(depth, 6 * x, 6 * y), depth.disparity[6 * y, 6 * x]
     # Points near each other are likelier to share a surface.
-    places = np.column_stack([y, x])[random.integers(len(x), size=(1200, 1))]
-    places = places + random.normal(size=(1200, 3, 2)) * random.uniform(2, 12, (1200, 1, 1))
+    middles = np.column_stack([y, x])[random.integers(len(x), size=(1200, 1))]
+    places = middles + random.normal(size=(1200, 3, 2)) * random.uniform(2, 12, (1200, 1, 1))
     rows, columns = np.rint(places).clip(0, np.array(known.shape) - 1).astype(int).transpose(2, 0, 1)
     corners = (known.cumsum().reshape(known.shape) - 1)[rows, columns][known[rows, columns].all(1)]
     corners = corners[np.abs(np.linalg.det(rays[corners])) > 1e-3]

@@ -8,7 +8,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, inverse, transform, unit
 from .depth import overview_of
-from .masks import grown, islands, painted, shrunk, values_at
+from .masks import grown, islands, painted, share_in, shrunk, values_at
 from .reasons import HIGHEST
 from .support import RELIEF, relief_at
 
@@ -18,9 +18,11 @@ _FOOT = 0.4  # of its height, within which it must come of the support
 
 
 def rises_within(pair: StereoPair, support: Plane, where: Array) -> bool:
-    """Whether anything is measured above the support, within a mask of the left image."""
+    """Whether a fair share of a mask of the left image is measured above the support."""
     view = overview_of(pair)
-    return np.count_nonzero(_raised(pair, support) & view.trusted & view.covered_by(where)) >= _LEAST_MATCHES
+    own = view.covered_by(where)
+    raised = _raised(pair, support) & own
+    return share_in(own, raised) > 0.15 and bool(np.sum(raised & view.trusted) >= _LEAST_MATCHES)
 
 
 def _raised(pair: StereoPair, support: Plane) -> Array:

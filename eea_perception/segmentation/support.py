@@ -64,7 +64,7 @@ def _merit_of(bearing: _Bearing, up: Array | None) -> float:
         is_level, is_wall = -normal[1] > _FACING_UP and abs(normal[0]) < _MOST_ROLL, False
         is_plain = -normal[1] > _CLEARLY_UP
     else:
-        is_level, is_wall, is_plain = normal @ up > NEAR_UP, normal @ up > -NEAR_UP, True
+        is_level, is_wall, is_plain = float(normal @ up) > NEAR_UP, float(normal @ up) > -NEAR_UP, True
     if is_level and (share > _LARGE or (is_plain and (share > _USUAL or bearing.load > share / 4))):
         return bearing.load * (1 + bool(bearing.surrounded)) + share / 100
     return (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -80,7 +80,7 @@ class Background:
         gone = float(np.median(np.linalg.norm(found - self.corners[is_found], axis=1))) if len(found) else 0.0
         leeway = _PARALLAX_ERROR[pair.metric] * gone
         errors = np.linalg.norm(found - guesses, axis=1)
-        stayed = np.count_nonzero(errors < _STAYED + (_AGREES + leeway if is_claimed else 0))
+        stayed = int(np.count_nonzero(errors < _STAYED + (_AGREES + leeway if is_claimed else 0)))
         is_worn = gone > _WORN * grey.shape[1] or (gone > 5 and len(found) < len(self.points) / 2)
         if len(found) < _ENOUGH and stayed < _ENOUGH / 4:
             return View(
@@ -99,12 +99,12 @@ class Background:
     def _followed(self, grey: Array, guesses: Array) -> tuple[Array, Array]:
         """Where each corner is now, and whether it leads back to where it was."""
         now = cv2.convertScaleAbs(grey, alpha=(cv2.mean(self.grey)[0] + 1) / (cv2.mean(grey)[0] + 1))
-        options = {**_FLOW, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
+        options: dict[str, Any] = {**_FLOW, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
         found, there, _ = cv2.calcOpticalFlowPyrLK(self.grey, now, self.corners, guesses.copy(), **options)
         back, home, _ = cv2.calcOpticalFlowPyrLK(
             now, self.grey, found, found - guesses + self.corners, **options
         )
-        return found, (there & home).ravel().astype(bool) & (np.abs(back - self.corners).max(1) < _AGREES / 2)
+        return found, np.logical_and(there, home).ravel() & (np.abs(back - self.corners).max(1) < _AGREES / 2)
 
 
 def background_edges(image: Array, things: Sequence[Rectangle], dotted: bool) -> Array:
@@ -134,8 +134,8 @@ def _strongest(scores: Array, things: Sequence[Rectangle], scale: int, least: fl
             slices_of(widened((box[0] // scale, box[1] // scale, box[2] // scale, box[3] // scale), 8))
         ] = 0
     height, width = (scores.shape[0] - 16) // _ROWS, (scores.shape[1] - 16) // _COLUMNS
-    cells = scores[8 : 8 + _ROWS * height, 8 : 8 + _COLUMNS * width].reshape(_ROWS, height, _COLUMNS, width)
-    cells = cells.transpose(0, 2, 1, 3).reshape(_ROWS * _COLUMNS, -1)
+    grid = scores[8 : 8 + _ROWS * height, 8 : 8 + _COLUMNS * width].reshape(_ROWS, height, _COLUMNS, width)
+    cells = grid.transpose(0, 2, 1, 3).reshape(_ROWS * _COLUMNS, -1)
     (rows, columns), (y, x) = np.divmod(np.arange(len(cells)), _COLUMNS), np.divmod(cells.argmax(1), width)
     return (np.column_stack([columns * width + x, rows * height + y]) + 8).astype(np.float32)[
         cells.max(1) > least
@@ -166,11 +166,11 @@ def _pose_by(
     )
     if not is_found or len(agree) < _ENOUGH:
         return expected, np.zeros(0, int)
-    agree, start = agree.ravel(), inverse(expected @ camera.pose)
+    chosen, start = agree.ravel().astype(int), inverse(expected @ camera.pose)
     turn, shift = cv2.solvePnPRefineLM(
-        points[agree], ideal[agree], lens, None, rotation_vector(start)[:, None], start[:3, 3:].copy()
+        points[chosen], ideal[chosen], lens, None, rotation_vector(start)[:, None], start[:3, 3:].copy()
     )
-    return inverse(camera.pose @ make_pose(shift.ravel(), rotation_from_vector(turn.ravel()))), agree
+    return inverse(camera.pose @ make_pose(shift.ravel(), rotation_from_vector(turn.ravel()))), chosen
 
 
 def _is_spread(pixels: Array, shape: tuple[int, ...], least: float = _ENOUGH) -> bool:

@@ -45,7 +45,7 @@ class CameraMotion:
             self.pose = self.pose @ inverse(self._claim) @ pair.pose if is_corrected else pair.pose
             self._claim, self._has_claimed_motion = pair.pose, True
         if self._background is None:
-            return None
+            return
         if self._watch:
             self.pixels += self._watch[0].pixels
             if self._watch[0].share_kept(pair.images[:1]):
