@@ -33,10 +33,10 @@ from ..rendering.genes import (
 from ..scene.geometry import Array
 from .scoring import NUDGE, add_products, step_units
 
-_TILT = 0.03  # radians
-UPRIGHT, CONTACT, ASPECT, RANGE, SUNK, JOIN, HINTS = 0, 3, 4, 6, 7, 8, 13
+_TILT, _OFF_MIDDLE = 0.03, 0.012  # radians; metres
+UPRIGHT, CONTACT, ASPECT, RANGE, SUNK, NECK, JOIN, HINTS = 0, 3, 4, 6, 7, 8, 9, 14
 CAP = HINTS - 1
-_WEIGHTS = np.array([6, 6, 6, 4, 0.3, 0.3, 0.3, 15, 4, 1, 4, 1, 2.5], float)
+_WEIGHTS = np.array([6, 6, 6, 4, 0.3, 0.3, 0.3, 15, 45, 4, 1, 4, 1, 2.5], float)
 GREATEST_REWARD = float(_WEIGHTS[JOIN:].sum())  # a part must cost more, or one would be added just for that
 
 
@@ -48,6 +48,7 @@ class Hints(NamedTuple):
     floor_std: float  # infinite where there is no support
     eye: Array  # where it was first seen from
     radius: float  # no part strays or grows much beyond this
+    neck: Array = np.full(3, np.inf)  # a point over its middle, where one shows
 
 
 @kernel
@@ -90,6 +91,8 @@ def _errors(gene: Array, genes: Array, index: int, hints: Hints) -> Array:
                 nearest = dot(gap, gap)
                 errors[at], errors[at + 1] = 4 * dot(gap, unseen) / radius, dot(gap, axis) / radius
     errors[CAP], behind = math.inf, normalised(plus(sight, -dot(sight, up), up))
+    if hints.neck[0] < math.inf:
+        errors[NECK] = dot(plus(centre, -1.0, triple(hints.neck, 0)), behind) / _OFF_MIDDLE
     for other in range(len(genes)):
         gap = plus(centre, -1.0, triple(genes[other], CENTRE))
         own, its = _breadth(gene, up), _breadth(genes[other], up)

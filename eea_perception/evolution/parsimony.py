@@ -31,6 +31,7 @@ _COINCIDENCE_COST = 0.15
 _BULGE_COST = 0.4  # a part that is mostly buried in another, such as a ball's glow on the table
 _BULK_COST = 2.5  # in all, not for each edge: it only decides what no edge shows
 _UNSTEADY_COST = 0.04  # a short cylinder on its rim would roll away, and a capsule on its end would fall
+_CAPLESS_COST = 0.15  # one part, for a thing that has a neck
 _PLATE, _SHEET, _PLATE_COST = 1.7, 4.5, 0.2  # breadth over thickness, of a part and of a whole thing
 _SPECK, _SPECK_COST = 0.5, 0.8  # a share of the largest part
 
@@ -64,6 +65,8 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: 
             cost += _UNSTEADY_COST
         if gene[SHAPE] == CAPSULE and len(rows) == 1 and abs(axis_up) > 0.7:
             cost += _UNSTEADY_COST
+    if len(rows) == 1 and math.isfinite(hints.neck[0]):
+        cost += _CAPLESS_COST
     bulk = math.log(sum(math.prod(gene[HALF:]) for gene in rows) / hints.radius**3)
     return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes) + _BULK_COST * bulk
 

@@ -10,11 +10,12 @@ import numpy as np
 
 from ..rendering.genes import HALF, SHAPE, moved
 from ..rendering.miss import least_miss
-from ..scene.geometry import Array
+from ..scene.geometry import Array, inverse, transform
 from .evidence import EDGE, KIND, Evidence, evidence_of
 from .exploration import Chooser, disputed_places
 from .hints import Hints
 from .mutation import Mutator
+from .neck import bottle_on
 from .parsimony import MOST_NOISE, parsimony, relatives, trimmed
 from .polish import polish, total_loss
 from .silhouette import Silhouette
@@ -104,6 +105,9 @@ class Evolution:
         for genes in self.mutator.wholes() if self.limits[0] == 1 and generations else ():
             self._admit(self.grow(genes, self.poses, 4.0))
             yield
+        if np.isfinite(self.hints.neck).all() and self.limits[0] <= 2 <= self.limits[1]:
+            cloud = transform(inverse(self.poses[0]), self.silhouette.cloud)
+            self._admit(self.grow(bottle_on(cloud, self.hints), self.poses, 3.0))
         for _ in range(min(_FOUNDERS, generations + 1)):
             self._admit(self.grow(self.mutator.founder(*self.limits), self.poses))
             yield

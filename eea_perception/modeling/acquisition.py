@@ -54,7 +54,7 @@ def acquire(frame: Frame, silhouette: Silhouette, builder: ShapeBuilder) -> Gene
     """Yields after each child."""
     if not (draft := recall(frame, silhouette, builder)):
         pose = make_pose(transform(frame.pair.pose, silhouette.centre))
-        hints = hints_for(frame, pose, silhouette.radius, frame.setting.support)
+        hints = hints_for(frame, pose, silhouette.radius, frame.setting.support, silhouette)
         draft = yield from builder.evolve(frame, silhouette, frame.rig_from_fixed @ pose, hints)
     return replace(draft, is_cut=silhouette.is_cut)
 

@@ -86,7 +86,7 @@ class EverythingPrompt(Prompt):
         candidates = survey.candidates(where, takes_held=not self._changes)
         self._arm_colours += [one.colour for one in candidates if one.reason in (ATTACHED, REACHES_IN)]
         things, findings = [one for one in candidates if not one.reason], list[Finding]()
-        for colour, alike in plain_among(self.spec.text, things, taken):
+        for colour, alike in plain_among(self.spec.text, candidates, taken):
             findings += [PlainThing(colour, one.mask) for one in alike]
             things = [one for one in things if one not in alike]
         things.sort(key=lambda one: -one.clarity)

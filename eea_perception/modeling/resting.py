@@ -37,7 +37,7 @@ def settle(tracks: Sequence[Track], frame: Frame, builder: ShapeBuilder, fewest:
             solids = [moved(other.genes, other.motion.pose) for other in others]
             under = top_beneath(moved(track.genes, track.motion.pose), solids, up, follower.pixel / 2)
             track.shape.hints = hints_for(
-                frame, track.motion.pose, track.shape.hints.radius, under or support
+                frame, track.motion.pose, track.shape.hints.radius, under or support, track.shape.silhouette
             )
             if track.appearance.landmarks:
                 (view,) = track.shape.views

@@ -73,6 +73,10 @@ class Candidate:
     @cached_property
     def is_printed(self) -> bool:
         """Strong edges cover much of its face, as they do no arm's."""
+        return self.roughness(20, 0.15) > _PRINTED
+
+    def roughness(self, levels: float, share: float) -> float:
+        """How much of its face has steps of more than these grey levels and this share of its brightness."""
         window, shrink = slices_of(bounds_of(self.mask)), min(_PRINT_SIZE / self.pixels_thick, 1.0)
         image = self.pair.images[0][window]
         if self.pair.images[0].shape[2] == 1:  # it may bear a projector's dots
@@ -81,7 +85,7 @@ class Candidate:
         image = cv2.bilateralFilter(image, 5, 40, 2)
         steps = np.atleast_3d(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))).max(2)
         core = shrunk(np.pad(resized(self._own_crop, image.shape), 1), 3)[1:-1, 1:-1]
-        return share_in(core, steps > 20 + 0.15 * self.colour.max()) > _PRINTED
+        return share_in(core, steps > levels + share * self.colour.max())
 
     @property
     def is_skin(self) -> bool:
@@ -114,11 +118,14 @@ class Candidate:
     def matches(self, colours: Array) -> Array:
         return np.abs(colours - self.colour).max(-1) < 8 + 0.1 * self.colour.max()
 
+    def step_along(self, direction: Array) -> Array:
+        """In the picture, of a small move in a direction of the fixed frame."""
+        here, there = self.pair.cameras[0].project(self.points.mean(0) + np.outer((0, 0.018 * self.range), direction))
+        return there - here
+
     def beside(self, direction: Array) -> Array:
         """The strip of the picture that is next to it in a direction of the fixed frame."""
-        camera = self.pair.cameras[0]
-        here, there = camera.project(self.points.mean(0) + np.outer((0, 0.012 * self.range), direction))
-        return shifted(self.mask, 1.5 * (there - here)) & ~grown(self.mask, 2)
+        return shifted(self.mask, self.step_along(direction)) & ~grown(self.mask, 2)
 
     @property
     def is_marked(self) -> bool:

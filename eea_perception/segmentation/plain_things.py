@@ -12,8 +12,10 @@ from .candidate import Candidate
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
 from .masks import grown, is_convex, islands, share_in, shrunk
+from .reasons import ATTACHED, IN_THE_AIR
 
 _ALL_OVER, _NOWHERE = 0.88, 0.1  # shares of a thing that have the colour
+_ROUGH = 0.37  # of its face: more is a moulding or a label, which no few primitives are
 _OWN = 0.75  # of the colour's pixels
 
 
@@ -23,9 +25,11 @@ class PlainThing(NamedTuple):
 
 
 def plain_among(
-    spec: str, things: Sequence[Candidate], taken: Array
+    spec: str, candidates: Sequence[Candidate], taken: Array
 ) -> Iterator[tuple[ColourTable, list[Candidate]]]:
     """Each such colour with its things. `taken` masks what is modelled already."""
+    things = [one for one in candidates if not one.reason]
+    solids = [one for one in candidates if one.reason in ("", IN_THE_AIR, ATTACHED)]
     left = [one for one in things if one.is_vivid and _needs_its_colour(one)]
     while left:
         first = left.pop(0)
@@ -34,7 +38,7 @@ def plain_among(
         shares = {one: share_in(shrunk(one.mask, 2), coloured) for one in things}
         alike = [one for one in things if shares[one] > _NOWHERE]
         left = [one for one in left if one not in alike]
-        if first in alike and all(shares[one] > _ALL_OVER and _is_whole(one, things) for one in alike):
+        if first in alike and all(shares[one] > _ALL_OVER and _is_whole(one, solids) for one in alike):
             proposed = grown(np.any([taken, *(one.mask for one in alike)], 0), 3)
             patches = islands(shrunk(coloured, 1), most=16)
             theirs = sum(np.count_nonzero(patch) for patch in patches if share_in(patch, proposed) > 0.35)
@@ -47,7 +51,8 @@ def _needs_its_colour(one: Candidate) -> bool:
     across, down, _ = np.abs(one.pair.rig.cameras[-1].centre - one.pair.rig.cameras[0].centre)
     if down > across:  # colours are matched along the rows
         return False
-    return not one.has_depth_within or (one.pair.depth is not None and not is_convex(one.cells, 0.8))
+    may_part = one.pair.depth is not None and not is_convex(one.cells, 0.8)
+    return (may_part or not one.has_depth_within) and one.roughness(3, 0.09) < _ROUGH
 
 
 def _is_whole(one: Candidate, things: Sequence[Candidate]) -> bool:

@@ -19,7 +19,7 @@ from .reasons import FLAT, GAP, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
 from .segmenters import LearnedSegmenter
 from .standing import standing_patches
 from .support import find_surfaces
-from .wholes import wholes_of
+from .wholes import wholes_of, with_top
 
 _GROUND, _TRAY = 0.22, 0.025  # of the picture: what covers more is a table or a wall; may bear things
 
@@ -80,6 +80,8 @@ class Survey:
             if one.reason in (FLAT, GAP, IN_THE_AIR, TOO_THIN, UNMEASURED) and not one.is_cut
         ]
         wholes = wholes_of(things, scraps, self._patches, self._crop, self.segmenter)
+        if self._support:
+            wholes = [with_top(one, self.segmenter, self._support) for one in wholes]
         judge_closely(wholes, self._support)
         return wholes
 

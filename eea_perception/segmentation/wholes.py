@@ -7,9 +7,10 @@ from itertools import chain, combinations, product
 
 import numpy as np
 
-from ..scene.geometry import Array
-from .candidate import GREY, Candidate
-from .masks import bounds_of, grown, is_convex, overlap, share_in
+from ..scene.geometry import Array, Plane, transform
+from .candidate import GREY, LEAST_POINTS, Candidate
+from .depth import close_view
+from .masks import bounds_of, grown, is_convex, overlap, share_in, shifted
 from .network import Crop
 from .proposals import Proposal
 from .segmenters import LearnedSegmenter
@@ -59,6 +60,22 @@ def wholes_of(
         if whole and _is_whole_of(whole, pair):
             seen = [whole, *(one for one in seen if share_in(one.mask, whole.mask) < 0.6)]
     return seen
+
+
+def with_top(one: Candidate, segmenter: LearnedSegmenter, support: Plane) -> Candidate:
+    """The network may take a carton's front for all of it. Its top lies level behind that."""
+    if not one.segment or len(one.points) < LEAST_POINTS or not is_convex(one.mask):
+        return one
+    heights = support.height_of(one.points)
+    above, view = one.beside(support.normal), close_view(one.pair, grown(one.mask, 12))
+    if view is None or (own := view.covered_by(above) & view.trusted).sum() < LEAST_POINTS:
+        return one
+    rises = support.height_of(transform(one.pair.pose, view.points[own])) - np.quantile(heights, 0.98)
+    if np.mean((rises > -0.004) & (rises < 0.02)) < 0.5:
+        return one
+    whole = looked_at(one, segmenter, one.mask | shifted(one.mask, 2.5 * one.step_along(support.normal)))
+    is_more = whole and whole.area > one.area and share_in(one.mask, whole.mask) > 0.93 and is_convex(whole.mask)
+    return whole if whole and is_more and whole.clarity > one.clarity - 2 * _AS_CLEAR else one
 
 
 def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
