@@ -20,10 +20,11 @@ from .displacement import Meter, Reading
 from .form import Form
 from .history import Finding
 from .phases import Bearer, Phases
-from .rigidity import Rigidity
+from .rigidity import VOTES, Rigidity
 from .viewpoint import Viewpoint
 
 SETTLING = 3
+PLAIN_VIEW = 0.6  # of a thing
 
 
 class Body:
@@ -47,6 +48,7 @@ class Body:
         self.phases = Phases(self.now, self.meter, self.bearer, group.began_aloft)
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
         self.home_form = self.form  # its shape before the present motion could bend it
+        self.set_out: Reading | None = None  # from where it first moved
         self.settling = 0  # frames in which the tracker may still be straightening a new piece
         self.lost = group.presence == "lost"
         self.before_gap: Reading | None = None  # if it rested then, and has not been seen since
@@ -206,7 +208,11 @@ class Body:
             home, meter = self.phases.home, self.meter
             shift = meter.shift(home, self.now)
             limit = shift.rise_limit if abs(shift.rise) > shift.across else shift.across_limit
+            self.set_out = self.set_out or home
             return self.rigidity.weigh(self.group, home, limit)
+        if self.set_out and not self.rigid and self.group.visible > PLAIN_VIEW:
+            # A part that the hand hid on the way has come along too.
+            self.rigidity.weigh(self.group, self.set_out, self.tolerance, VOTES)
         return False
 
     def _resume(self, before: Reading, shaken: bool) -> None:

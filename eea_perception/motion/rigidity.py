@@ -31,7 +31,7 @@ class Rigidity:
                 votes[number] = VOTES
         self.votes, self.holds = votes, min(votes.values()) >= VOTES
 
-    def weigh(self, group: Group, home: Reading, limit: float) -> bool:
+    def weigh(self, group: Group, home: Reading, limit: float, votes: int = 1) -> bool:
         """Count the parts that have followed the group from home. Returns whether any has stayed behind."""
         placed = np.array([tracked.part.position for tracked in group.parts])
         ways = placed - transform(np.array(home.pose) @ inverse(group.pose), placed)
@@ -48,7 +48,7 @@ class Rigidity:
             measured = max(stray, 1.25) < AGREEMENT * way
             # A rod that moves along itself shows no motion, but would by now have been left behind.
             kept_up = stray < 3 and tracked.visible > 0.5 and length > tracked.part.size.max() / 2
-            self.votes[tracked.id] += length > TRAVEL * limit and (measured or kept_up)
+            self.votes[tracked.id] += votes * (length > TRAVEL * limit and (measured or kept_up))
         self.holds = all(self.votes[tracked.id] >= VOTES for tracked in group.parts)
         self.evidence = {"travel": min(lengths), "stray_sigmas": max(stray for _, stray, _ in sigmas)}
         return False

@@ -25,6 +25,7 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
     arm += [one for one in candidates if one.reason == ROBOT]
     arm += [one for one in candidates if one.reason == IN_THE_AIR and not one.is_marked]
     free = [one for one in candidates if one.reason in ("", IN_THE_AIR, UNMEASURED) and one not in arm]
+    free = [one for one in free if not (support and any(one.is_on_bench(piece, support) for piece in arm))]
     touched: list[Candidate] = []
     for piece in arm:
         for one in [one for one in free if _is_joined(one, piece, support)]:

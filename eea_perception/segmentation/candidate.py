@@ -27,6 +27,7 @@ from .masks import (
     values_at,
 )
 from .proposals import CELLS
+from .reasons import FLAT, WIDEST
 from .segmenters import Segment
 from .support import RELIEF
 
@@ -59,6 +60,11 @@ class Candidate:
     def is_cut(self) -> bool:
         """By the picture's border."""
         return touches_border(self.cells)
+
+    @property
+    def hangs(self) -> bool:
+        """From the top of the picture, as most arms do."""
+        return bool(self.cells[0].any())
 
     @cached_property
     def pixels_thick(self) -> float:
@@ -244,6 +250,13 @@ class Candidate:
         rays = self.pair.rig.cameras[0].rays(evenly(rim_of(self.mask)[0], 60)) @ self.pair.pose[:3, :3].T
         steepest = float((rays @ -plane.normal).max())
         return float(plane.height_of(eye)) - steepest * (self.range + (0.6 + 3 * steepest**4) * self.width)
+
+    def is_on_bench(self, other: Candidate, support: Plane) -> bool:
+        """Such as a belt, which is too plain or too narrow to be measured as a surface."""
+        if not (self.depth and other.depth) or other.width < WIDEST or other.hangs or other.reason == FLAT:
+            return False
+        is_lower = 0 < self.height_above(support) - other.height_above(support) < self.width
+        return is_lower and share_in(self.beside(-support.normal), other.mask) > 0.35
 
     def adjoins(self, other: Candidate, cells: int = 2) -> bool:
         """In the picture."""

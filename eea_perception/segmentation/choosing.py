@@ -41,6 +41,7 @@ def judge(candidates: Sequence[Candidate], support: Plane | None, others: Sequen
             is_cast = any(one.adjoins(other) for other in casting if not other.may_be_shadow)
             one.reason = reasons.FLAT if is_cast else ""
     standing = [one for one in candidates if one.reason != reasons.FLAT and one.area < 0.1 * CELLS**2]
+    standing = [one for one in standing if one.hangs or not one.is_cut]
     for one in candidates:
         if one.reason in ("", reasons.IN_THE_AIR) and one.pair.metric and _is_framed(one, standing):
             one.reason = reasons.GAP
@@ -63,10 +64,12 @@ def judge_closely(things: Sequence[Candidate], support: Plane | None) -> None:
             )
         ):
             one.reason = reasons.UNCLEAR
-        elif _hangs(one):
+        elif one.hangs:
             one.reason = reasons.REACHES_IN
         elif one.pair.metric and len(one.points) < LEAST_POINTS:
             one.reason = reasons.UNMEASURED
+        elif one.depth and one.width > reasons.WIDEST:
+            one.reason = reasons.TOO_WIDE
         elif (before > 0.25 and one.blends_in(things) and not (is_solid or one.is_printed)) or (
             before > behind + 0.3 and not one.has_depth_within and not one.is_vivid
         ):
@@ -109,21 +112,16 @@ def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:
         return reasons.BENEATH
     surface = min(beneath, key=one.gap_above)
     is_in_the_air = one.gap_above(surface) > 0.1 * one.width
-    if _hangs(one) or (one.is_cut and (is_in_the_air or not (one.is_vivid or _is_package(one)))):
+    if one.hangs or (one.is_cut and (is_in_the_air or not (one.is_vivid or _is_package(one)))):
         return reasons.REACHES_IN
     if one.height_above(surface) > reasons.HIGHEST:
         return reasons.TOO_HIGH
     return reasons.IN_THE_AIR if is_in_the_air else ""
 
 
-def _hangs(one: Candidate) -> bool:
-    """From the top of the picture, as most arms do."""
-    return bool(one.cells[0].any())
-
-
 def _is_package(one: Candidate) -> bool:
     """Printed and compact, as nothing is that reaches in."""
-    return one.is_printed and is_convex(one.cells) and not _hangs(one)
+    return one.is_printed and is_convex(one.cells) and not one.hangs
 
 
 def _reach_of(support: Plane, pair: StereoPair) -> float:
@@ -135,9 +133,8 @@ def _reach_of(support: Plane, pair: StereoPair) -> float:
 
 def _let_stand(candidates: Sequence[Candidate], support: Plane) -> None:
     """Those that are on top of things, or whose feet things hide."""
-    hanging = [one for one in candidates if one.reason == reasons.IN_THE_AIR or _hangs(one)]
     for one in candidates:
-        if one.reason == reasons.IN_THE_AIR and _has_footing(one, support, hanging):
+        if one.reason == reasons.IN_THE_AIR and any(one.is_on_bench(other, support) for other in candidates):
             one.reason = ""
     standing = [one for one in candidates if not one.reason]
     for base in standing:
@@ -145,18 +142,6 @@ def _let_stand(candidates: Sequence[Candidate], support: Plane) -> None:
             if one.reason == reasons.IN_THE_AIR and one.touches(base, 0.7):
                 one.reason = ""
                 standing.append(one)
-
-
-def _has_footing(one: Candidate, support: Plane, hanging: Sequence[Candidate]) -> bool:
-    """Something is right beneath it and as near, such as a belt that is too plain to measure as a surface."""
-    assert one.view
-    below = one.beside(-support.normal)
-    if any(share_in(below, other.mask) > 0.2 for other in hanging):
-        return False
-    disparities = one.view.disparity[one.view.covered_by(below)]
-    return bool(
-        np.count_nonzero(disparities > np.median(one.view.disparity[one.measured])) > 0.5 * len(disparities)
-    )
 
 
 def _lies_on(one: Candidate, surface: Plane) -> bool:

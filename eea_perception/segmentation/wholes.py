@@ -13,6 +13,7 @@ from .depth import close_view
 from .masks import bounds_of, grown, is_convex, overlap, share_in, shifted
 from .network import Crop
 from .proposals import Proposal
+from .reasons import FLAT
 from .segmenters import LearnedSegmenter
 
 _MOST_JOINS = 6  # closer looks at pieces together
@@ -82,7 +83,7 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
     """By the picture as a whole, which has been encoded already."""
     if second.reason and (second.area > 2 * first.area or share_in(second.mask, first.mask) > 0.6):
         return False
-    if not first.touches(second):
+    if (second.reason == FLAT and second.is_shade) or not first.touches(second):
         return False
     both = first.cells | second.cells
     whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask))).cells

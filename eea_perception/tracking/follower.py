@@ -88,7 +88,7 @@ class Follower:
         if not (kept := footing.edges.share_kept(frame.images)):
             return False
         if motion.stillness and motion.fix is footing.fix:
-            motion.stillness.renew(frame)
+            motion.stillness.renew()
         else:  # it was covered, and has been here all along
             motion.pose = footing.pose
             self.accept(footing.fix)
@@ -190,7 +190,7 @@ class Follower:
                 max(appearance.spacing * max(fix.expected, 1) / wanted, 1.5), self.radius + 1.5
             )
         else:
-            watched = [fix.queried(eye) for eye in range(len(frame.cameras))]
+            watched = [fix.queried(eye)[:: 1 + eye] for eye in range(len(frame.cameras))]
             track.motion.kept = 1.0
             if track.share_seen(fix) > FOR_RANGE or not track.motion.footing:
                 track.motion.footing = self._footing(fix, pose) if step < 1 else None

@@ -35,6 +35,7 @@ _DUE = 0.78  # of the landmarks that the last key frame showed: with fewer found
 _DOUBTFUL = 0.65  # of the landmarks
 _POOR = 0.62  # of them: chance finds nearly as many among a projector's dots
 _CONFIRMED = 0.4  # of a reference's landmarks: with more found, they serve on
+_FADED = 0.7  # of the edges of a resting thing
 _REFERENCES = 4
 _WHOLE = 0.85  # of the model: where less showed, another look is taken once all is still
 _VIDEO = 0.3  # seconds between frames, beyond which they are separate stills
@@ -73,6 +74,7 @@ class KeyFrames:
         self._request: _Request | None = None
         self._asked, self._failures = frame.stamp, 0
         self._asked_at: Array = np.zeros(3)  # where it was then
+        self._kept = 1.0  # of its resting edges, then
         self.has_just_found = False
         self._stirred = -math.inf  # when its pixels last changed
         self._scene: Stillness | None = None  # since a look that did not find it
@@ -84,7 +86,7 @@ class KeyFrames:
         if self.track.share_seen(fix) > PLAIN_VIEW:
             if follower.is_still:
                 self._rest = LastRest.of(self.track, self.known)
-        elif fix is None or follower.frame.stamp >= self._rest_due:
+        elif fix is None or (follower.frame.stamp >= self._rest_due and not self._has_stayed(follower)):
             self._rest_due = follower.frame.stamp + _BETWEEN_RETURNS
             if back := self._rest.resume(follower, fix):
                 self.known = self._rest.known
@@ -104,14 +106,17 @@ class KeyFrames:
         if follower.is_still:
             share = landmarks.share * self.track.motion.kept
             is_unsure = share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
-            return is_unsure or (self.track.shape.misfits == 1 and not self._failures)
+            # The segmenter knows a thing that is half covered only if it has seen it being covered.
+            is_fading = self.track.motion.kept < _FADED * self._kept
+            return is_unsure or is_fading or (self.track.shape.misfits == 1 and not self._failures)
         if self._failures:
-            growth = 3.0 if self.track.motion.footing else 1.5  # covered where it rested
+            growth = 3.0 if self._has_stayed(follower) else 1.5  # covered where it rested
             wait = min(frame.interval * growth ** min(self._failures, 12) / 2, _LONGEST_WAIT)
             if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
                 return False
-        has_stayed = math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3]) < 2 * follower.pixel
-        if has_stayed and fix and fix.visible > _CONFIRMED and frame.stamp < self._asked + 2 * _SETTLED:
+        if fix is None and self.track.presence.seen_at + 2 * _SETTLED < frame.stamp < self._asked + _SETTLED:
+            return False
+        if fix and fix.visible > _CONFIRMED and frame.stamp < self._asked + 2 * _SETTLED and self._has_stayed(follower):
             return False  # something passes over it
         if fix is None or fix.visible < _DUE * self._support:
             return True
@@ -156,7 +161,7 @@ class KeyFrames:
             frame.stamp,
             Stillness(frame, [np.vstack([grid_over(window), grid_over(box)])]),
         )
-        self._asked_at = guess[:3, 3]
+        self._asked_at, self._kept = guess[:3, 3], track.motion.kept
         self._request = _Request(
             frame,
             guess,
@@ -185,9 +190,12 @@ class KeyFrames:
             ):
                 miss(track, frame, frame.rig_from_fixed @ track.motion.pose)
             return None
-        self._failures, self._scene, self.has_just_found = 0, None, True
+        self._failures, self._scene, self._kept, self.has_just_found = 0, None, 1.0, True
         self._carry_forward(request, key.fix.pose, frame)
         return key
+
+    def _has_stayed(self, follower: Follower) -> bool:
+        return math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3]) < 2 * follower.pixel
 
     def _explained(self, request: _Request, sighting: Sighting, rng: np.random.Generator) -> KeyFrame | None:
         track, frame = self.track, request.frame

@@ -29,17 +29,18 @@ class Stillness:
             size = np.array((camera.width, camera.height))
             x, y = np.vstack([_GRID * size, watched + 0.5]).clip(0, size - 1).astype(int).T
             self._places.append(y * camera.width + x)
-        self.renew(frame)
+        self._then = self._now = self._read(frame)
 
-    def renew(self, frame: Frame) -> None:
-        self._then = self._read(frame)
+    def renew(self) -> None:
+        """Go on from the frame that was last compared."""
+        self._then = self._now
 
     def change(self, frame: Frame) -> float:
         """In units of what noise explains: up to 1, nothing has moved."""
         if frame.pair.pose.tobytes() != self._pose:
             return np.inf
-        most = 0.0
-        for now, then in zip(self._read(frame), self._then, strict=True):
+        most, self._now = 0.0, self._read(frame)
+        for now, then in zip(self._now, self._then, strict=True):
             changes = cv2.absdiff(now, then)
             usual = np.sort(changes[: len(_GRID)], None)[: changes[: len(_GRID)].size * 3 // 4]
             most = max(
