@@ -58,6 +58,7 @@ def main() -> None:
     row("`box:`", pairs, boxes[0])
     row("`point:`", pairs, "point:{},{}".format(*pairs[0].cameras[0].project(CARTON.position)[0]))
     row("`auto`, three things", lift((640, 480), OTHERS[:2]), "auto")
+    row("`auto`, eight things", pairs, "auto")
     row("`box:`, depth camera", lift((640, 480), [], depth=True), boxes[0])
     row("`box:`, one camera", [replace(pair, depth=None) for pair in lift((640, 480), [], True)], boxes[0])
     pairs = lift((1920, 1080), [])

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from sighted import BRICK, CAN, CARTON, ONE_EYE, SMALL, assert_models, modeler_of, verged_rig
 
-from benchmarks.footage import printed, rectangle_round, with_depth
+from benchmarks.footage import printed, rectangle_round, silhouette, with_depth
+from eea_perception import ignoring
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import BLUE, dumbbell, gripper, look_at, moved, solid, stack
@@ -126,3 +127,38 @@ def test_blank_and_garbage_frames_give_nothing(size, channels):
     seen = watch([StereoPair(0, images, rig) for images in frames for _ in range(45)])
     assert not any(observation.groups for observation in seen)
     assert "picture is black" in reasons_in(seen[-1])
+
+
+def test_vivid_fingers_on_the_table_at_the_start_are_not_things():
+    arm = gripper((0.05, 0, 0.011), gap=0.06)
+    arm = [replace(part, size=part.size * (2, 1, 1), colour=BLUE) for part in arm[:2]] + arm[2:]
+    assert_models(watch([Studio().film(0, [CAN, *moved(arm, turn=(0, 0, 1.2))])])[0], [[CAN]])
+
+
+def test_a_carton_that_the_arm_leans_on_is_found():
+    assert_models(watch([printed(Studio(), [CARTON], gripper((0, 0.03, 0.1), gap=0))])[0], [[CARTON]], 0.7)
+
+
+def test_a_grey_dumbbell_is_one_thing():
+    assert_models(watch([Studio(grey=True).film(0, dumbbell())])[0], [dumbbell()], 0.7)
+
+
+def test_a_thing_is_modelled_within_a_second_while_the_arm_that_brought_it_moves_beside_it():
+    studio = Studio(SMALL)
+    arms = [gripper((0.17 - 0.002 * n, 0.08, 0.06 + 0.003 * n), gap=0.09) for n in range(30)]
+    scenes = [[CAN]] * 3 + [[CAN, BRICK, *arm] for arm in arms]
+    assert_models(watch(studio.film(0, parts) for parts in scenes)[-1], [[CAN], [BRICK]], 0.7)
+
+
+@pytest.mark.parametrize("target", ["auto", "blue"])
+def test_what_the_robots_mask_covers_is_no_thing_whatever_the_target(target):
+    pair = Studio().film(0, [CAN, BRICK])
+    seen = modeler_of(target).update(ignoring(pair, silhouette([BRICK], pair.cameras[0])))
+    assert_models(seen, [[CAN]] * (target == "auto"))
+    assert "the robot's" in reasons_in(seen)
+
+
+def test_a_thing_in_front_of_the_robot_is_kept():
+    pair = Studio().film(0, [CAN])
+    behind = replace(pair, ignored=lambda eye: np.full((480, 640), 1.2, np.float32))
+    assert_models(watch([behind])[0], [[CAN]])

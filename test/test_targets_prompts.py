@@ -96,3 +96,10 @@ def test_a_projector_s_dots_are_known_however_faint(brightness):
     dots = cv2.GaussianBlur((np.random.default_rng(0).random(image.shape[:2]) < 0.02) * 4.0, (0, 0), 0.8)
     lit = (image + brightness * dots[..., None]).clip(0, 255).astype(np.uint8)
     assert has_dots(lit) == (brightness > 0)
+
+
+@pytest.mark.parametrize("size", [(0.05, 0.09, 0.15), (0.09, 0.05, 0.15)], ids=["narrow side", "broad side"])
+def test_a_bottles_neck_shows_how_deep_it_is(size):
+    bottle = [solid("box", size, (0, 0, 0.075)), solid("cylinder", (0.025, 0.025, 0.05), (0, 0, 0.175))]
+    pair = printed(Studio(), bottle)
+    assert_models(modeler_of(rectangle_round(bottle, pair)).update(pair), [bottle], 0.75)

@@ -28,12 +28,15 @@ def neck_of(silhouette: Silhouette, up: Array) -> Array | None:
 
 
 def bottle_on(cloud: Array, hints: Hints) -> Array:
-    """Genes of a body and a cap about the neck, for a cloud in the thing's frame. Chance seldom finds both."""
+    """Genes of a body and its cap, for a cloud in the thing's frame. Chance seldom finds both."""
     across = unit(np.cross(hints.up, hints.neck - hints.eye[:3]))
     axes = np.array([across, np.cross(hints.up, across), hints.up])
     (left, front, foot), (right, _, top) = np.quantile((cloud - hints.neck) @ axes.T, (0.01, 0.99), axis=0)
     shoulder, width = top - 1.5 * _TOP * (top - foot), (right - left) / 2
-    body = ((left + right) / 2, 0, (foot + shoulder) / 2), (width, max(-front, 0.3 * width), (shoulder - foot) / 2)
+    body = (
+        ((left + right) / 2, 0, (foot + shoulder) / 2),
+        (width, max(-front, 0.3 * width), (shoulder - foot) / 2),
+    )
     cap = (0, 0, (top + shoulder) / 2), (0.4 * width, 0.4 * width, (top - shoulder) / 2)
     return np.array(
         [

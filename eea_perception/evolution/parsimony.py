@@ -21,7 +21,7 @@ from ..rendering.genes import (
     axes_of,
     gene_of,
 )
-from ..scene.geometry import Array, unit
+from ..scene.geometry import Array
 from .hints import GREATEST_REWARD, Hints
 
 LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
@@ -104,20 +104,3 @@ def trimmed(genes: Array, boxes: bool) -> Iterator[Array]:
             child[k, CENTRE:AXES] += end * share * genes[k, HALF + axis] * axes_of(genes[k])[axis]
             child[k, HALF + axis] *= 1 - share
             yield child
-
-
-def laid_down(genes: Array, hints: Hints) -> Iterator[Array]:
-    """Every model with one part moved along the lines of sight until it lies on the support."""
-    eye, is_known = hints.eye[:3], math.isfinite(hints.floor_std) and len(genes) > 1
-    for k, gene in enumerate(genes if is_known else ()):
-        half, longest = np.sort(gene[HALF:]), axes_of(gene)[gene[HALF:].argmax()]
-        rays = gene[CENTRE:AXES] + np.outer((-1, 1), (half[2] - 0.7 * half[0]) * longest) - eye
-        drop = hints.floor + half[0] - eye @ hints.up
-        if drop >= 0 or (rays @ hints.up).max() > drop / 2:
-            continue
-        start, end = eye + rays * (drop / (rays @ hints.up))[:, None]
-        along, child = unit(end - start), genes.copy()
-        axes = np.array([np.cross(hints.up, along), hints.up, along])
-        sizes = np.array([half[1], half[0], math.dist(start, end) / 2 + 0.7 * half[0]])
-        child[k] = filling(int(gene[SHAPE]), (start + end) / 2, axes, sizes, 2)
-        yield child

@@ -16,7 +16,7 @@ from .exploration import Chooser, disputed_places
 from .hints import Hints
 from .mutation import Mutator
 from .neck import bottle_on
-from .parsimony import MOST_NOISE, laid_down, parsimony, relatives, trimmed
+from .parsimony import MOST_NOISE, parsimony, relatives, trimmed
 from .polish import polish, total_loss
 from .silhouette import Silhouette
 
@@ -154,9 +154,6 @@ class Evolution:
             parent = self._exhausted = self.best
             for genes in relatives(parent.genes, self.limits[0], bool(self.silhouette.rims)):
                 self._admit(self.grow(genes, parent.poses, 4.0, 16))
-                yield
-            for genes in laid_down(parent.genes, self.hints) if self.silhouette.rims else ():
-                self._admit(self.grow(genes, parent.poses, 2.0, 16))
                 yield
             for genes in trimmed(parent.genes, boxes=self.silhouette.is_partly_hidden):
                 self._admit(self.grow(genes, parent.poses, 2.0, 8))

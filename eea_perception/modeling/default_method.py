@@ -17,6 +17,7 @@ from ..tracking.frame import Frame
 from ..tracking.worker import Worker
 from .acquisition import OUTSIDE_WORKSPACE, first_fix
 from .agenda import Agenda
+from .beneath import note_beneath
 from .causes import cause_of, fault_of
 from .colour_things import ColourThings
 from .resting import light_on, note_occluders, settle
@@ -55,6 +56,8 @@ class DefaultMethod:
         self._coloured.look_out(frame)
         if not self.frames:
             self._start(frame)
+        for track in self.tracks.seen():
+            note_beneath(track, frame)
         self.tracks.end_frame(frame.stamp)
         self.frames += 1
         shown = [track for track in self.tracks.all if track.presence.announced or track.is_seen]

@@ -12,7 +12,7 @@ from ..scene.geometry import Array
 from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in, widened
+from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in
 from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
 from ..segmentation.reasons import ATTACHED, REACHES_IN
@@ -26,7 +26,6 @@ from .arrivals import Arrivals, Changes
 from .prompts import Finding, Outlines, Prompt
 
 _MOST_A_LOOK = 24
-_SHARP = 0.82  # a clarity, below which a finer cut is worth four times the cost
 _TOO_MANY = f"one look takes {_MOST_A_LOOK} things at most: set `workspace`, or name it"
 
 
@@ -103,8 +102,6 @@ class EverythingPrompt(Prompt):
 
     def _finding(self, frame: Frame, candidate: Candidate) -> Finding:
         assert candidate.segment
-        segment, support = candidate.segment, frame.setting.support
-        if candidate.clarity < _SHARP:
-            finer = self.segmenter.in_box(frame.pair, widened(bounds_of(segment.mask), 1))
-            segment = finer if finer and finer.quality > segment.quality else segment
-        return sighting_of(frame.pair, segment, self.segmenter, support, frame.dotted, False)
+        return sighting_of(
+            frame.pair, candidate.segment, self.segmenter, frame.setting.support, frame.dotted, False
+        )

@@ -33,7 +33,9 @@ _EDGE_BIAS = 0.1  # pixels by which all edges of a part may be off together
 _MOST_VIEWS = 4
 
 
-def hints_for(frame: Frame, pose: Array, radius: float, support: Plane | None, seen: Silhouette | None = None) -> Hints:
+def hints_for(
+    frame: Frame, pose: Array, radius: float, support: Plane | None, seen: Silhouette | None = None
+) -> Hints:
     """In the frame of a thing that `pose` places in the fixed frame, and that is `seen` so in this one."""
     own_from_fixed, setting = inverse(pose), frame.setting
     up = own_from_fixed[:3, :3] @ setting.up * (setting.up_source != "level")
@@ -42,7 +44,11 @@ def hints_for(frame: Frame, pose: Array, radius: float, support: Plane | None, s
         floor, std = -float(support.height_of(pose[:3, 3])), support.std
     eye = np.append(transform(own_from_fixed, frame.pair.pose[:3, 3]), frame.cameras[0].focal)
     hints, neck = Hints(up, floor, float(std), eye, float(radius)), seen and neck_of(seen, frame.up)
-    return hints if neck is None or not up.any() else hints._replace(neck=transform(own_from_fixed @ frame.pair.pose, neck))
+    return (
+        hints
+        if neck is None or not up.any()
+        else hints._replace(neck=transform(own_from_fixed @ frame.pair.pose, neck))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +179,9 @@ def centring(genes: Array, hints: Hints) -> tuple[Array, Hints]:
     centroid = np.average(genes[:, CENTRE:AXES], 0, [part.volume for part in parts_of(genes)])
     reach = np.linalg.norm(genes[:, CENTRE:AXES] - centroid, axis=1) + genes[:, HALF:].max(1)
     floor, eye = hints.floor - float(hints.up @ centroid), hints.eye - np.append(centroid, 0)
-    return make_pose(centroid), Hints(hints.up, floor, hints.floor_std, eye, float(reach.max()), hints.neck - centroid)
+    return make_pose(centroid), Hints(
+        hints.up, floor, hints.floor_std, eye, float(reach.max()), hints.neck - centroid
+    )
 
 
 def _inherited_ids(genes: Array, old_genes: Array, old_ids: Sequence[int]) -> dict[int, int]:

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..rendering.genes import moved, parts_of
 from ..rendering.outline import polygons
 from ..scene.geometry import Array
 from ..segmentation.colour_table import ColourTable
-from ..segmentation.standing import is_free_beneath
 from ..tracking.follower import Follower
 from ..tracking.frame import Frame
 from ..tracking.track import Bearing, Track, placed_together
-from .contacts import extent_along, touching_sets
+from .contacts import touching_sets
 from .splitting import divided
 
 _MOST_LOST = 16  # that are remembered
-_CLEAR = 0.02  # metres above the support
 _TOUCHING = 5.0  # pixels
 _NEVER_FOUND = 3.0  # seconds for a thing that moved while it was being modelled to be found again
 
@@ -58,7 +55,6 @@ class TrackList:
 
     def add(self, track: Track, frame: Frame) -> None:
         track.first_spans = {other.id: track.span_to(other) for other in self.alike(track)}
-        track.presence.began_aloft = _is_aloft(track, frame)
         self.all.append(track)
         self.separate(track, frame)
 
@@ -100,12 +96,3 @@ class TrackList:
         if track not in self._bearings:
             self._bearings[track] = track.bearing_from(frame.eye)
         return self._bearings[track]
-
-
-def _is_aloft(track: Track, frame: Frame) -> bool:
-    support, centre = frame.setting.support, track.motion.pose[:3, 3]
-    if support is None or not frame.setting.metric:
-        return False
-    gap = extent_along(parts_of(moved(track.genes, track.motion.pose)), support.normal)[0] - support.offset
-    foot = centre - (support.height_of(centre) - gap) * support.normal
-    return gap > _CLEAR and is_free_beneath(frame.pair, support, foot, track.shape.hints.radius)

@@ -45,7 +45,7 @@ class Body:
         self.stamp = observation.stamp
         self._solids: list[Solid] = []
         self.now = self._read(group, observation, view)
-        self.phases = Phases(self.now, self.meter, self.bearer, group.began_aloft)
+        self.phases = Phases(self.now, self.meter, self.bearer, group.beneath == "free")
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
         self.home_form = self.form  # its shape before the present motion could bend it
         self.set_out: Reading | None = None  # from where it first moved
@@ -191,7 +191,16 @@ class Body:
         self.group, self.stamp, unseen = group, stamp, stamp - self.stamp
         self._solids = []
         covariance = group.covariance[:3, :3].tolist()
-        return Reading(stamp, plus(centre, self.offset), pose, covariance, group.visible, view, unseen)
+        return Reading(
+            stamp,
+            plus(centre, self.offset),
+            pose,
+            covariance,
+            group.visible,
+            view,
+            unseen,
+            group.beneath == "solid",
+        )
 
     def _revise(self, group: Group) -> None:
         old, new, pose = self.form, Form(group), group.pose.tolist()

@@ -37,6 +37,7 @@ class Reading:
     visible: float
     view: Viewpoint
     unseen: float  # seconds since the sight before
+    is_borne: bool = False  # as depth shows, by something that need not be modelled
 
 
 @dataclass(slots=True)

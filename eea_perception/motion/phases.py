@@ -140,7 +140,7 @@ class Phases:
         if fall := fall_in_flight(self.history, self.meter):
             self.state, self.in_hand = "falling", False
             return fall
-        if not self.level.lasted(SETTLE, SETTLE_SLOWLY) or self.bearer() is None:
+        if not self.level.lasted(SETTLE, SETTLE_SLOWLY) or (self.bearer() is None and not now.is_borne):
             return None
         if self.shift.size < 1:  # it stands on something that has been modelled since
             self._rest()
@@ -174,7 +174,12 @@ class Phases:
         if self.level.lasted(SETTLE, SETTLE_SLOWLY):
             open_ground = self.meter.setting.support is None and self.still.lasted(SETTLE, SETTLE_SLOWLY)
             looked = self.level.frames % 4 == 1
-            if open_ground or self.still.lasted(PROVEN_REST, 0) or (looked and self.bearer() is not None):
+            if (
+                open_ground
+                or now.is_borne
+                or self.still.lasted(PROVEN_REST, 0)
+                or (looked and self.bearer() is not None)
+            ):
                 self._rest()
                 return True
         if self.level.lasted(PROVEN_REST, 0):  # as on a belt: it has been sliding since it was first level
@@ -318,6 +323,8 @@ class Phases:
             None,
             self.left if self.peak < 2 * FAR * shift.rise_limit else None,
         ):
+            return "contact"
+        if has_come_down and now.is_borne:
             return "contact"
         uncovered = min(reading.visible for reading in self.history[-3:])
         released = uncovered > max(self.still.since.visible + RELEASE, self.home.visible - RELEASE / 2)

@@ -10,6 +10,7 @@ from .parts import Colour, Part
 
 UpSource = Literal["parameter", "tf", "surface", "level"]
 Presence = Literal["seen", "hidden", "lost"]
+Beneath = Literal["", "free", "solid"]
 Rectangle = tuple[int, int, int, int]  # x, y, width, height in the raw left image
 
 
@@ -47,7 +48,7 @@ class Group:
     name: str | None = None  # from the object library
     bbox: Rectangle | None = None  # of its visible part, while it is seen
     reason: str = ""  # why it is hidden or lost
-    began_aloft: bool = False  # it was first seen with free space beneath it, so something held it
+    beneath: Beneath = ""  # what depth shows, when it is new or still, and above the support
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..scene.geometry import Plane
 from .candidate import LEAST_POINTS, Candidate
-from .masks import bounds_of, grown, middle_of, share_in
-from .reasons import ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
+from .masks import bounds_of, grown, islands, middle_of, share_in, shrunk
+from .reasons import ARM, ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
 _TWINS = 3.0  # the ratio of areas within which two fingers show
@@ -43,6 +44,25 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
         one.reason = "" if is_placed and not is_finger else ATTACHED
     for one in free:
         one.reason = one.reason or (HIDDEN if _is_mostly_behind(one, arm) else "")
+
+
+def without_fingers(one: Candidate, candidates: Sequence[Candidate]) -> Candidate:
+    """The mask of a vivid thing may have taken in the dull fingers that hold it."""
+    arm = [other.mask for other in candidates if other.reason in ARM and other.adjoins(one, 4)]
+    if not (arm and one.depth and one.is_vivid):
+        return one
+    image, near = one.pair.images[0], grown(np.any(arm, 0), 8)
+    is_dull = one.mask & (np.ptp(image, axis=2) < 0.2 * image.max(2) + 5)
+    fingers = [
+        piece
+        for piece in islands(shrunk(is_dull, 1), 0.02 * np.count_nonzero(one.mask), 4)
+        if (piece & near).any()
+        and not shrunk(piece, round(0.4 * _FINGER / one.depth * one.pair.rig.cameras[0].focal)).any()
+    ]
+    rest = one.mask & ~grown(np.any([np.zeros_like(near), *fingers], 0), 2)
+    if not 0.6 < share_in(one.mask, rest) < 1:
+        return one
+    return replace(one, mask=rest, segment=one.segment and one.segment.cut_to(rest))
 
 
 def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:

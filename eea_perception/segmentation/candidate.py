@@ -126,7 +126,9 @@ class Candidate:
 
     def step_along(self, direction: Array) -> Array:
         """In the picture, of a small move in a direction of the fixed frame."""
-        here, there = self.pair.cameras[0].project(self.points.mean(0) + np.outer((0, 0.018 * self.range), direction))
+        here, there = self.pair.cameras[0].project(
+            self.points.mean(0) + np.outer((0, 0.018 * self.range), direction)
+        )
         return there - here
 
     def beside(self, direction: Array) -> Array:

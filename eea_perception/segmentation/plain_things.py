@@ -58,4 +58,5 @@ def _needs_its_colour(one: Candidate) -> bool:
 def _is_whole(one: Candidate, things: Sequence[Candidate]) -> bool:
     """And not one face of a printed thing."""
     others = [other for other in things if not other.is_vivid and one.touches(other)]
+    others = [other for other in others if not other.reason or other.area > 0.4 * one.area]  # no finger
     return not any(is_convex(one.cells | other.cells) for other in others)

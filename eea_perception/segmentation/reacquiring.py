@@ -79,7 +79,7 @@ class Recollection:
         mask[window] = tidied(mask[window])
         if segment.example is None or share_in(segment.mask, mask) < 0.3:
             return segment
-        return segment._replace(mask=mask, example=replace(segment.example, mask=mask))
+        return segment.cut_to(mask)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,7 @@ class Query:
         largest, *rest = islands(segment.mask)
         near = widened(bounds_of(largest | self.expected), max(self.size) // 10)
         mask = np.any([largest, *(piece for piece in rest if box_overlap(bounds_of(piece), near))], 0)
-        return segment._replace(mask=mask, example=segment.example and replace(segment.example, mask=mask))
+        return segment.cut_to(mask)
 
     def _likely_windows(self) -> Iterator[Rectangle]:
         """A twin that has stood still since the thing was last seen is not the thing."""

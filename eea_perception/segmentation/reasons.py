@@ -17,3 +17,5 @@ BEYOND = "it lies beyond the support surface"
 FAR_BEHIND = "it is far behind the nearest things"
 HIDDEN = "an arm hides most of it"
 UNCLEAR = "it has no clear outline"
+
+ARM = (ROBOT, REACHES_IN, ATTACHED, IN_THE_AIR)

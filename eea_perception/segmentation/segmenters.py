@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
@@ -60,6 +60,9 @@ class Segment(NamedTuple):
     mask: Array
     quality: float = 1.0
     example: Example | None = None
+
+    def cut_to(self, mask: Array) -> Segment:
+        return self._replace(mask=mask, example=self.example and replace(self.example, mask=mask))
 
 
 class Segmenter(Protocol):

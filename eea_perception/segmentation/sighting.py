@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -52,8 +52,7 @@ def sighting_of(
     if view and support and not segmenter.is_given:
         mask = _without_ground(mask, view, support.moved(inverse(pair.pose)))
     if mask is not segment.mask:
-        example = segment.example and replace(segment.example, mask=mask)
-        segment, depth = segment._replace(mask=mask, example=example), _depth_of(view, mask)
+        segment, depth = segment.cut_to(mask), _depth_of(view, mask)
     masks = [mask]
     if view is None or depth is None:
         return Sighting(segment, (mask,), _rims(images, masks, dotted), occluders=on_robot)

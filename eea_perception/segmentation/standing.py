@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane, inverse, transform, unit
+from ..scene.geometry import Array, Plane, inverse
 from .depth import overview_of
-from .masks import grown, islands, painted, share_in, shrunk, values_at
+from .masks import grown, islands, painted, share_in, shrunk
 from .reasons import HIGHEST
 from .support import RELIEF, relief_at
 
@@ -48,17 +48,3 @@ def standing_patches(pair: StereoPair, support: Plane) -> list[Array]:
         if is_clear and highest < HIGHEST and (lowest < 0.02 + _FOOT * highest or not is_level):
             patches.append(painted(pair.images[0].shape, [outline]))
     return patches
-
-
-def is_free_beneath(pair: StereoPair, support: Plane, foot: Array, radius: float) -> bool:
-    """Whether the camera sees past a thing of this radius, just under its lowest point in the fixed frame."""
-    view, gap = overview_of(pair), float(support.height_of(foot))
-    across = unit(np.cross(support.normal, foot - pair.pose[:3, 3]))
-    down, along = np.meshgrid(
-        np.linspace(0.3, 1, 6) * min(0.7 * gap, 0.05), np.linspace(-0.7, 0.7, 15) * radius
-    )
-    points = transform(inverse(pair.pose), foot + np.outer(along, across) - np.outer(down, support.normal))
-    pixels = view.camera.project(points)
-    measured = values_at(view.trusted, pixels)
-    behind = values_at(view.disparity, pixels) < view.scale / points[:, 2] * (1 - _STEP) - RELIEF / 2
-    return bool(measured.mean() > 0.2 and behind[measured].mean() > 0.7)

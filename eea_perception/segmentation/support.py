@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import permutations
 
 import numpy as np
 
@@ -21,6 +22,7 @@ _FACING_UP, _MOST_ROLL = 0.25, 0.5
 _CLEARLY_UP = 0.55  # one that faces it less clearly must be large, as a table seen from above is
 _USUAL, _LARGE = 0.06, 0.2  # shares of the view
 _TALL = 0.12  # metres: what is higher above a surface says less of whether it stands there
+_TABLE = 0.25  # metres: a surface so far above another is no mere box on it
 _LEAST_THING = 40  # small pixels
 _ALL_ROUND = 0.65  # of what is round a thing: its shadow and the far side may hold no depth
 _FARTHEST = 3.0  # metres beneath the camera
@@ -89,6 +91,13 @@ def _bearings(view: DepthView, surfaces: Sequence[FlatSurface]) -> list[_Bearing
         # The top of a box is a surface too, but a wall or a table is no load.
         larger = [other.share > one.share / 2 and other is not one for other in surfaces]
         is_above[n] = grown(shrunk(is_above[n] & ~is_on[larger].any(0), 1), 1) & is_above[n]
+    for (n, one), (top, other) in permutations(enumerate(surfaces), 2):
+        is_over = (
+            other.plane.normal @ one.plane.normal > NEAR_UP and other.plane.offset > one.plane.offset + _TABLE
+        )
+        if is_over and np.count_nonzero(is_above[top]) > _LEAST_THING:  # nor are a laden table's legs
+            for piece in islands(grown(is_above[n] | is_on[top], 2)):
+                is_above[n] &= ~(piece & (piece & is_on[top]).any())
     nearest = np.where(is_above, heights, np.inf).argmin(0)
     return [
         _Bearing(

@@ -10,7 +10,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from ..scene.observation import Setting
-from .arms import leave_out_arms
+from .arms import leave_out_arms, without_fingers
 from .candidate import Candidate
 from .choosing import judge, judge_closely
 from .masks import bounds_of, grown, resized, share_in
@@ -19,7 +19,7 @@ from .reasons import FLAT, GAP, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
 from .segmenters import LearnedSegmenter
 from .standing import standing_patches
 from .support import find_surfaces
-from .wholes import wholes_of, with_top
+from .wholes import sharpened, wholes_of, with_top
 
 _GROUND, _TRAY = 0.22, 0.025  # of the picture: what covers more is a table or a wall; may bear things
 
@@ -70,6 +70,7 @@ class Survey:
             where &= np.any(trays, 0)
         if support or not pair.metric or pair.ignored:
             leave_out_arms(candidates, support, takes_held)
+        candidates = [one if one.reason else without_fingers(one, candidates) for one in candidates]
         return [one for one in candidates if share_in(one.cells, wanted) > 0.3]
 
     def looked_at_closely(self, things: list[Candidate], candidates: list[Candidate]) -> list[Candidate]:
@@ -83,7 +84,10 @@ class Survey:
         if self._support:
             wholes = [with_top(one, self.segmenter, self._support) for one in wholes]
         judge_closely(wholes, self._support)
-        return wholes
+        return [
+            one if one.reason else without_fingers(sharpened(one, self.segmenter), candidates)
+            for one in wholes
+        ]
 
 
 def _is_tray(one: Candidate) -> bool:

@@ -10,14 +10,14 @@ import numpy as np
 from ..scene.geometry import Array, Plane, transform
 from .candidate import GREY, LEAST_POINTS, Candidate
 from .depth import close_view
-from .masks import bounds_of, grown, is_convex, overlap, share_in, shifted
+from .masks import bounds_of, grown, is_convex, overlap, share_in, shifted, widened
 from .network import Crop
 from .proposals import Proposal
 from .reasons import FLAT
 from .segmenters import LearnedSegmenter
 
 _MOST_JOINS = 6  # closer looks at pieces together
-_AS_CLEAR = 0.06
+_AS_CLEAR, _SHARP = 0.06, 0.82  # of the network's clarity
 
 
 def looked_at(one: Candidate, segmenter: LearnedSegmenter, mask: Array | None = None) -> Candidate | None:
@@ -63,6 +63,16 @@ def wholes_of(
     return seen
 
 
+def sharpened(one: Candidate, segmenter: LearnedSegmenter) -> Candidate:
+    """A finer cut costs four times as much, so only doubt buys one."""
+    finer = segmenter.in_box(one.pair, widened(bounds_of(one.mask), 1)) if one.clarity < _SHARP else None
+    return (
+        Candidate(finer.mask, one.pair, finer.quality, segment=finer)
+        if finer and finer.quality > one.clarity
+        else one
+    )
+
+
 def with_top(one: Candidate, segmenter: LearnedSegmenter, support: Plane) -> Candidate:
     """The network may take a carton's front for all of it. Its top lies level behind that."""
     if not one.segment or len(one.points) < LEAST_POINTS or not is_convex(one.mask):
@@ -75,7 +85,9 @@ def with_top(one: Candidate, segmenter: LearnedSegmenter, support: Plane) -> Can
     if np.mean((rises > -0.004) & (rises < 0.02)) < 0.5:
         return one
     whole = looked_at(one, segmenter, one.mask | shifted(one.mask, 2.5 * one.step_along(support.normal)))
-    is_more = whole and whole.area > one.area and share_in(one.mask, whole.mask) > 0.93 and is_convex(whole.mask)
+    is_more = (
+        whole and whole.area > one.area and share_in(one.mask, whole.mask) > 0.93 and is_convex(whole.mask)
+    )
     return whole if whole and is_more and whole.clarity > one.clarity - 2 * _AS_CLEAR else one
 
 
@@ -98,9 +110,7 @@ def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
         return False
-    is_likely = is_convex(whole.mask) or (
-        first.is_like(second)
-        and (second.saturation > GREY or (len(pieces) > 1 and first.matches(second.colour)))
-    )
+    is_even = len(pieces) > 1 and all(first.matches(one.colour) for one in pieces)
+    is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)
     least = np.mean([one.clarity for one in pieces if one.segment] or 0)
-    return bool(whole.clarity > least + (-_AS_CLEAR if is_likely else _AS_CLEAR / 2))
+    return bool(whole.clarity > least + _AS_CLEAR * (-1.7 if is_even else -1 if is_likely else 0.5))

@@ -65,6 +65,8 @@ class Background:
     def view_in(self, pair: StereoPair, expected: Array, is_claimed: bool) -> View:
         """`expected` is the steady frame from the rig's; `is_claimed` if TF says that this has changed."""
         camera, (grey, scale) = pair.rig.cameras[0], _grey(pair.images[0], self.dotted)
+        if not grey.any():  # an eye that is out shows no motion
+            return View(expected, False)
         guesses = np.nan_to_num((camera.moved(expected).project(self.points) + 0.5) / scale - 0.5)
         found, is_found = self._followed(grey, guesses.astype(np.float32))
         if np.count_nonzero(is_found) < len(found) / 2:  # the camera may have swung too far for that

@@ -116,7 +116,12 @@ class KeyFrames:
                 return False
         if fix is None and self.track.presence.seen_at + 2 * _SETTLED < frame.stamp < self._asked + _SETTLED:
             return False
-        if fix and fix.visible > _CONFIRMED and frame.stamp < self._asked + 2 * _SETTLED and self._has_stayed(follower):
+        if (
+            fix
+            and fix.visible > _CONFIRMED
+            and frame.stamp < self._asked + 2 * _SETTLED
+            and self._has_stayed(follower)
+        ):
             return False  # something passes over it
         if fix is None or fix.visible < _DUE * self._support:
             return True

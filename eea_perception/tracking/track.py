@@ -17,7 +17,7 @@ from ..evolution.mutation import NO_PARTS
 from ..evolution.silhouette import Silhouette
 from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
 from ..scene.geometry import Array
-from ..scene.observation import Group, Presence, Rectangle, TrackedPart
+from ..scene.observation import Beneath, Group, Presence, Rectangle, TrackedPart
 from ..scene.parts import Colour, Part
 from .appearance import Appearance
 from .cue import AGREE, EXPECTED
@@ -124,7 +124,8 @@ class PresenceState:
     state: Presence = "seen"
     reason: str = ""  # why it is not seen
     bbox: Rectangle | None = None
-    began_aloft: bool = False  # free space showed beneath it
+    beneath: Beneath = ""
+    stopped: tuple[float, Array] | None = None  # since when, unless that has been looked at, and where
     announced: bool = False  # it has been observed
     surroundings: Array | None = None  # colours seen around it
     bare_since: float = math.inf  # since when its place has looked like those
@@ -241,7 +242,7 @@ class Track:
             self.shape.name,
             self.presence.bbox if seen else None,
             self.presence.reason,
-            self.presence.began_aloft,
+            self.presence.beneath,
         )
 
 
