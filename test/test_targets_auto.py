@@ -140,7 +140,8 @@ def test_a_carton_that_the_arm_leans_on_is_found():
 
 
 def test_a_grey_dumbbell_is_one_thing():
-    assert_models(watch([Studio(grey=True).film(0, dumbbell())])[0], [dumbbell()], 0.7)
+    (group,) = watch([Studio(grey=True).film(0, dumbbell())])[0].groups
+    assert sorted(one.part.shape for one in group.parts) == sorted(part.shape for part in dumbbell())
 
 
 def test_a_thing_is_modelled_within_a_second_while_the_arm_that_brought_it_moves_beside_it():

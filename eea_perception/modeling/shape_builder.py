@@ -43,7 +43,7 @@ def hints_for(
     if support is not None and up.any():
         floor, std = -float(support.height_of(pose[:3, 3])), support.std
     eye = np.append(transform(own_from_fixed, frame.pair.pose[:3, 3]), frame.cameras[0].focal)
-    hints, neck = Hints(up, floor, float(std), eye, float(radius)), seen and neck_of(seen, frame.up)
+    hints, neck = Hints(up, floor, float(std), eye, float(radius)), neck_of(seen, frame.up) if seen else None
     return (
         hints
         if neck is None or not up.any()

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..scene.geometry import Plane
 from .candidate import LEAST_POINTS, Candidate
-from .masks import bounds_of, grown, islands, middle_of, share_in, shrunk
+from .masks import bounds_of, grown, is_convex, islands, middle_of, share_in, shrunk
 from .reasons import ARM, ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
@@ -53,14 +53,12 @@ def without_fingers(one: Candidate, candidates: Sequence[Candidate]) -> Candidat
         return one
     image, near = one.pair.images[0], grown(np.any(arm, 0), 8)
     is_dull = one.mask & (np.ptp(image, axis=2) < 0.2 * image.max(2) + 5)
-    fingers = [
-        piece
-        for piece in islands(shrunk(is_dull, 1), 0.02 * np.count_nonzero(one.mask), 4)
-        if (piece & near).any()
-        and not shrunk(piece, round(0.4 * _FINGER / one.depth * one.pair.rig.cameras[0].focal)).any()
-    ]
+    pieces = [dull for dull in islands(shrunk(is_dull, 1), 0.02 * one.mask.sum(), 4) if (dull & near).any()]
+    # A carton's white end is thicker than a finger, and leaves no notch in its outline.
+    by = round(0.4 * _FINGER / one.depth * one.pair.rig.cameras[0].focal)
+    fingers = [piece for piece in pieces if not (shrunk(piece, by).any() and is_convex(one.mask, 0.92))]
     rest = one.mask & ~grown(np.any([np.zeros_like(near), *fingers], 0), 2)
-    if not 0.6 < share_in(one.mask, rest) < 1:
+    if not 0.45 < share_in(one.mask, rest) < 1:
         return one
     return replace(one, mask=rest, segment=one.segment and one.segment.cut_to(rest))
 
