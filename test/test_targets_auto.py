@@ -163,3 +163,8 @@ def test_a_thing_in_front_of_the_robot_is_kept():
     pair = Studio().film(0, [CAN])
     behind = replace(pair, ignored=lambda eye: np.full((480, 640), 1.2, np.float32))
     assert_models(watch([behind])[0], [[CAN]])
+
+
+def test_an_arm_is_left_out_where_no_support_shows():
+    scene = [CAN, BRICK, *gripper((0.02, -0.02, 0.03), gap=0.05)]
+    assert_models(watch([Studio(table=False).film(0, scene)])[0], [[CAN], [BRICK]])

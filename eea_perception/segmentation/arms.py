@@ -19,12 +19,7 @@ _TWINS = 3.0  # the ratio of areas within which two fingers show
 
 def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes_held: bool) -> None:
     """An arm is a chain of pieces from the border, or from the robot's own mask."""
-    arm = [one for one in candidates if one.reason == REACHES_IN]
-    if support:
-        arm = [one for one in arm if len(one.points) >= LEAST_POINTS and one.height_above(support) > 0]
-        arm = [one for one in arm if one.width < 2 * WIDEST]
-    arm += [one for one in candidates if one.reason == ROBOT]
-    arm += [one for one in candidates if one.reason == IN_THE_AIR and not one.is_marked]
+    arm = [one for one in candidates if _starts_arm(one, support)]
     free = [one for one in candidates if one.reason in ("", IN_THE_AIR, UNMEASURED) and one not in arm]
     free = [one for one in free if not (support and any(one.is_on_bench(piece, support) for piece in arm))]
     touched: list[Candidate] = []
@@ -44,6 +39,17 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
         one.reason = "" if is_placed and not is_finger else ATTACHED
     for one in free:
         one.reason = one.reason or (HIDDEN if _is_mostly_behind(one, arm) else "")
+
+
+def _starts_arm(one: Candidate, support: Plane | None) -> bool:
+    """Walls, shelves and the table reach in too."""
+    if one.reason != REACHES_IN:
+        return one.reason == ROBOT or (one.reason == IN_THE_AIR and not one.is_marked)
+    if not one.depth:
+        return not one.pair.metric
+    if support:
+        return one.height_above(support) > 0 and one.width < 2 * WIDEST
+    return one.relief[0] > 0.6 and one.width < WIDEST
 
 
 def without_fingers(one: Candidate, candidates: Sequence[Candidate]) -> Candidate:
@@ -74,7 +80,8 @@ def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
 
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
     if not support or UNMEASURED in (one.reason, piece.reason) or len(piece.points) < LEAST_POINTS:
-        return one.is_like(piece) and one.adjoins(piece)
+        is_near = one.touches(piece) if one.depth and piece.depth else one.adjoins(piece)
+        return is_near and (one.is_like(piece) or piece.reason == ROBOT)
     if one.touches(piece):
         return True
     if one.gap_above(support) > 0 and one.is_like(piece) and one.adjoins(piece):

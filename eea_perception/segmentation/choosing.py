@@ -21,7 +21,7 @@ from .support import RELIEF
 _BEYOND = 1.3  # times the range to which the support is seen
 _FAR_BEHIND = 2.5  # times the range of the nearest thing, where no support is
 _THINNEST = 0.012  # of the picture's diagonal
-_CLEAR, _VAGUE = 0.6, 0.35  # the network's clarity
+_SURE, _CLEAR, _VAGUE = 0.85, 0.6, 0.35  # the network's clarity
 _FAINT = 12.0  # grey levels across an outline
 
 
@@ -52,32 +52,31 @@ def judge(candidates: Sequence[Candidate], support: Plane | None, others: Sequen
 def judge_closely(things: Sequence[Candidate], support: Plane | None) -> None:
     """Gives a reason to each that a closer look does not bear out."""
     for one in things:
-        behind, before = one.relief
-        stands_clear = behind > 0.5 and before < 0.25
-        is_solid = one.has_depth_within and (support is not None or behind > max(before, 0.3))
-        if (
-            not one.segment
-            or one.clarity < (_VAGUE if stands_clear else _CLEAR)
-            or (
-                one.contrast < _FAINT
-                and not ((support and stands_clear) or (one.clarity > 0.85 and (is_solid or stands_clear)))
-            )
-        ):
-            one.reason = reasons.UNCLEAR
-        elif one.hangs:
-            one.reason = reasons.REACHES_IN
-        elif one.pair.metric and len(one.points) < LEAST_POINTS:
-            one.reason = reasons.UNMEASURED
-        elif one.depth and one.width > reasons.WIDEST:
-            one.reason = reasons.TOO_WIDE
-        elif (before > 0.25 and one.blends_in(things) and not (is_solid or one.is_printed)) or (
-            before > behind + 0.3 and not one.has_depth_within and not one.is_vivid
-        ):
-            one.reason = reasons.GAP
+        one.reason = _close_fault_of(one, things, support is not None)
     if not support and (sure := [one for one in things if not one.reason and one.pair.metric]):
         nearest = min(one.range for one in sure)
         for one in sure:
             one.reason = reasons.FAR_BEHIND if one.range > _FAR_BEHIND * nearest else ""
+
+
+def _close_fault_of(one: Candidate, things: Sequence[Candidate], has_support: bool) -> str:
+    """Depth makes up for a vague or a faint outline, as of white on white."""
+    behind, before = one.relief
+    stands_clear = behind > 0.5 and before < 0.25
+    is_solid = one.has_depth_within and (has_support or behind > max(before, 0.3))
+    is_sure = (has_support and stands_clear) or (one.clarity > _SURE and (is_solid or stands_clear))
+    is_vague = one.clarity < (_VAGUE if stands_clear else _CLEAR)
+    if not one.segment or is_vague or (one.contrast < _FAINT and not is_sure):
+        return reasons.UNCLEAR
+    if one.hangs:
+        return reasons.REACHES_IN
+    if not one.depth:
+        return reasons.UNMEASURED if one.pair.metric else ""
+    if one.width > reasons.WIDEST:
+        return reasons.TOO_WIDE
+    is_ground = before > 0.25 and not (is_solid or one.is_printed) and one.blends_in(things)
+    is_sunken = before > behind + 0.3 and not (one.has_depth_within or one.is_vivid)
+    return reasons.GAP if is_ground or is_sunken else ""
 
 
 def _is_framed(one: Candidate, others: Sequence[Candidate]) -> bool:
@@ -85,9 +84,8 @@ def _is_framed(one: Candidate, others: Sequence[Candidate]) -> bool:
     if one.has_depth_within or one.is_printed or one.relief[0] > 0.6:
         return False
     ring = grown(one.cells, 2) & ~grown(one.cells, 1)
-    return share_in(ring, np.any([one.cells, *(other.cells for other in others)], 0)) > 0.4 and one.blends_in(
-        others
-    )
+    frame = np.any([one.cells, *(other.cells for other in others)], 0)
+    return share_in(ring, frame) > 0.4 and one.blends_in(others)
 
 
 def _fault_of(one: Candidate, surfaces: Sequence[Plane]) -> str:

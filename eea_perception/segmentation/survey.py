@@ -68,8 +68,7 @@ class Survey:
             if not (trays := [one.cells for one in candidates if _is_tray(one)]):
                 break
             where &= np.any(trays, 0)
-        if support or not pair.metric or pair.ignored:
-            leave_out_arms(candidates, support, takes_held)
+        leave_out_arms(candidates, support, takes_held)
         candidates = [one if one.reason else without_fingers(one, candidates) for one in candidates]
         return [one for one in candidates if share_in(one.cells, wanted) > 0.3]
 
