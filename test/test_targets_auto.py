@@ -166,5 +166,6 @@ def test_a_thing_in_front_of_the_robot_is_kept():
 
 
 def test_an_arm_is_left_out_where_no_support_shows():
-    scene = [CAN, BRICK, *gripper((0.02, -0.02, 0.03), gap=0.05)]
+    arm = [replace(part, colour=(0.3, 0.3, 0.3)) for part in gripper((0.02, -0.02, 0.03), gap=0.05)]
+    scene = [CAN, BRICK, *arm]
     assert_models(watch([Studio(table=False).film(0, scene)])[0], [[CAN], [BRICK]])

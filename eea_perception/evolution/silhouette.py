@@ -32,6 +32,7 @@ _LEAST_POINTS = 10
 _MASK_TRUST, _RIGHT_TRUST, _POINT_TRUST = 0.4, 0.35, 0.7
 _PART_PRICE = 0.45  # of the usual one, since a mask's edges weigh less
 _STRAY, _STRAY_COST, _STRAY_STATIONS = 0.12, 3.0, 50  # a share of the thing's radius; loss; round its outline
+_HIDDEN_REACH = 1.2  # the same share, behind an occluder
 _CELLS_ACROSS = 30
 _MASK_NOISE, _ROUGHNESS = 0.7, 0.011  # pixels; a share of the thing's size
 _MARGIN = 3  # empty cells kept round a patch
@@ -233,7 +234,7 @@ class Silhouette:
 
     @cached_property
     def _strayness(self) -> tuple[Array, float]:
-        """Over the left image, from 0 near the mask and behind occluders to 1; and the side of its cells."""
+        """Over the left image, from 0 near the mask to 1, and slowly behind occluders; and its cells' side."""
         left = self.patches[0]
         cell = max(left.spacing, 2)
         clear = np.ones((left.camera.height // cell + 1, left.camera.width // cell + 1), np.uint8)
@@ -245,7 +246,8 @@ class Silhouette:
             away.append(
                 cv2.distanceTransform(cells, cv2.DIST_L2, 3).clip(0, 1e4) * cell * self.pixel / self.radius
             )
-        return (np.clip(away[0] / _STRAY - 0.5, 0, 1) * (away[1] > away[0])).astype(np.float32), float(cell)
+        leeway = np.where(away[1] > away[0], _STRAY, _HIDDEN_REACH)
+        return np.clip(away[0] / leeway - 0.5, 0, 1).astype(np.float32), float(cell)
 
     def first_look(self, rng: np.random.Generator) -> list[Array]:
         """For each eye: edges all round the patch, and cells well inside it. The left has the depths."""

@@ -11,7 +11,7 @@ import numpy as np
 from ..scene.geometry import Plane
 from .candidate import LEAST_POINTS, Candidate
 from .masks import bounds_of, grown, is_convex, islands, middle_of, share_in, shrunk
-from .reasons import ARM, ATTACHED, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
+from .reasons import ARM, ATTACHED, GAP, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
 _TWINS = 3.0  # the ratio of areas within which two fingers show
@@ -37,6 +37,8 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
         is_finger = any(_are_twins(one, other) for other in touched if other is not one)
         is_placed = not one.reason or (one.reason == IN_THE_AIR and takes_held and _is_at_tip(one, arm))
         one.reason = "" if is_placed and not is_finger else ATTACHED
+        if not (one.reason or one.has_depth_within or one.is_printed) and one.blends_in([*arm, *free]):
+            one.reason = GAP  # the table, between the fingers
     for one in free:
         one.reason = one.reason or (HIDDEN if _is_mostly_behind(one, arm) else "")
 
@@ -80,8 +82,10 @@ def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
 
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
     if not support or UNMEASURED in (one.reason, piece.reason) or len(piece.points) < LEAST_POINTS:
-        is_near = one.touches(piece) if one.depth and piece.depth else one.adjoins(piece)
-        return is_near and (one.is_like(piece) or piece.reason == ROBOT)
+        if not (one.depth and piece.depth):
+            return one.is_like(piece) and one.adjoins(piece)
+        is_more = one.matches(piece.colour) or (one.is_like(piece) and one.thickness < _FINGER)
+        return one.touches(piece) and bool(is_more or piece.reason == ROBOT)
     if one.touches(piece):
         return True
     if one.gap_above(support) > 0 and one.is_like(piece) and one.adjoins(piece):

@@ -32,6 +32,7 @@ from .segmenters import Segment
 from .support import RELIEF
 
 LEAST_POINTS = 8
+_FAINT = 12.0  # grey levels
 _PRINT_SIZE, _PRINTED = 48, 0.3  # pixels across a thing as it is judged; of its face
 _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
 
@@ -140,14 +141,14 @@ class Candidate:
         return self.saturation > GREY or self.is_printed
 
     @cached_property
-    def contrast(self) -> float:
-        """That most of its outline has, in grey levels."""
+    def is_faint(self) -> bool:
+        """Whether a third of its outline has hardly any contrast."""
         (rim, normals), image = rim_of(self.mask), self.pair.images[0]
         inner, outer = (
             sum(values_at(image, rim + side * step * normals).astype(float) for step in (2, 3, 4)) / 3
             for side in (-1, 1)
         )
-        return float(np.quantile(np.abs(inner - outer).max(1), 0.3))
+        return bool(np.quantile(np.abs(inner - outer).max(1), 0.3) < _FAINT)
 
     @cached_property
     def relief(self) -> tuple[float, float]:

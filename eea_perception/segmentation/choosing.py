@@ -22,7 +22,6 @@ _BEYOND = 1.3  # times the range to which the support is seen
 _FAR_BEHIND = 2.5  # times the range of the nearest thing, where no support is
 _THINNEST = 0.012  # of the picture's diagonal
 _SURE, _CLEAR, _VAGUE = 0.85, 0.6, 0.35  # the network's clarity
-_FAINT = 12.0  # grey levels across an outline
 
 
 def judge(candidates: Sequence[Candidate], support: Plane | None, others: Sequence[FlatSurface]) -> None:
@@ -66,7 +65,7 @@ def _close_fault_of(one: Candidate, things: Sequence[Candidate], has_support: bo
     is_solid = one.has_depth_within and (has_support or behind > max(before, 0.3))
     is_sure = (has_support and stands_clear) or (one.clarity > _SURE and (is_solid or stands_clear))
     is_vague = one.clarity < (_VAGUE if stands_clear else _CLEAR)
-    if not one.segment or is_vague or (one.contrast < _FAINT and not is_sure):
+    if not one.segment or is_vague or (one.is_faint and not is_sure):
         return reasons.UNCLEAR
     if one.hangs:
         return reasons.REACHES_IN
@@ -75,7 +74,9 @@ def _close_fault_of(one: Candidate, things: Sequence[Candidate], has_support: bo
     if one.width > reasons.WIDEST:
         return reasons.TOO_WIDE
     is_ground = before > 0.25 and not (is_solid or one.is_printed) and one.blends_in(things)
-    is_sunken = before > behind + 0.3 and not (one.has_depth_within or one.is_vivid)
+    is_sunken = before > (0.3 if one.is_shade and not has_support else behind + 0.3) and not (
+        one.has_depth_within or one.is_vivid
+    )
     return reasons.GAP if is_ground or is_sunken else ""
 
 

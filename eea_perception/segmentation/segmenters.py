@@ -34,7 +34,8 @@ FOLLOWING = 2.6  # a window in which a thing is followed, over the thing's size
 _LARGEST = 0.4  # of the image
 _SMALL = 36  # pixels across a thing
 _CLOSE, _LEAST_WINDOW = 1.45, 48  # the same for one in which it is cut out; pixels
-_AROUND, _SURE = 1.6, 0.8  # the same for one that is only roughly known; a clarity
+_AROUND = (1.6, 3.0)  # the same for one that is only roughly known, and for one that may be a piece
+_VAGUE, _SURE = 0.5, 0.8  # clarities
 
 
 def window_round(box: Rectangle, scale: float = FOLLOWING) -> Rectangle:
@@ -89,21 +90,29 @@ class LearnedSegmenter:
 
     def about(self, pair: StereoPair, rough: Array) -> Segment | None:
         """The thing that a rough mask is of. That may lack a piece, or have taken in a shadow."""
-        box = bounds_of(rough)
-        crop = Crop(self.network, pair.images[0], window_round(box, _AROUND))
-        cuts = [crop.in_box(widened(box, 1))]
-        if cuts[0].clarity < _SURE:
-            depths = cv2.distanceTransform(np.pad(rough[slices_of(box)], 1).view(np.uint8), cv2.DIST_L2, 3)
-            middle = np.add(cv2.minMaxLoc(depths)[3], box[:2]) - 1
-            others = [crop.mask_of(cut) for cut in (cuts[0], *crop.at_point(middle))]
-            cuts += [
-                crop.in_box(widened(bounds_of(mask), 1)) for mask in others if overlap(mask, rough) > 0.3
+        box, answers = bounds_of(rough), list[tuple[float, Array, Cut]]()
+        depths = cv2.distanceTransform(np.pad(rough[slices_of(box)], 1).view(np.uint8), cv2.DIST_L2, 3)
+        middle = np.add(cv2.minMaxLoc(depths)[3], box[:2]) - 1
+        for scale in _AROUND:
+            crop = Crop(self.network, pair.images[0], window_round(box, scale))
+            cuts = [crop.in_box(widened(box, 1))]
+            if answers or cuts[0].clarity < _SURE:
+                others = [crop.mask_of(cut) for cut in (cuts[0], *crop.at_point(middle))]
+                boxes = [widened(bounds_of(mask), 1) for mask in others if overlap(mask, rough) > 0.3]
+                cuts += [
+                    cut
+                    for cut in map(crop.in_box, [*boxes, widened(box, max(box[2:]) // 8)])
+                    if not _fills(cut)
+                ]
+            masks = map(crop.mask_of, cuts)
+            answers += [
+                (cut.clarity * share_in(rough, mask) ** 0.7, mask, cut)
+                for mask, cut in zip(masks, cuts, strict=True)
             ]
-            cuts.append(crop.in_box(widened(box, max(box[2:]) // 8)))
-        answers = [(crop.mask_of(cut), cut) for cut in cuts if not _fills(cut) or cut is cuts[0]]
-        return self._segment(
-            pair, *max(answers, key=lambda one: one[1].clarity * share_in(rough, one[0]) ** 0.7)
-        )
+            _, mask, cut = max(answers, key=lambda answer: answer[0])
+            if not _VAGUE < cut.clarity < _SURE:
+                break
+        return self._segment(pair, mask, cut)
 
     def _segment(self, pair: StereoPair, mask: Array, cut: Cut) -> Segment | None:
         if np.count_nonzero(mask) < LEAST_AREA:

@@ -39,7 +39,7 @@ def wholes_of(
     """
     seen: list[Candidate] = []
     for one in sorted(things, key=lambda one: -one.area):
-        if all(share_in(one.mask, other.mask) < 0.6 for other in seen):
+        if all(share_in(one.mask, other.mask) < 0.6 or other.is_faint for other in seen):
             closer = looked_at(one, segmenter)
             seen.append(closer if closer and share_in(one.mask, closer.mask) > 0.5 else one)
     for patch in patches:
@@ -108,7 +108,9 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
 
 def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
-    if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75:
+    if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75 or (
+        whole.is_faint and not first.is_faint
+    ):
         return False
     is_even = len(pieces) > 1 and all(first.matches(one.colour) for one in pieces)
     is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)
