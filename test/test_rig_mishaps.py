@@ -98,6 +98,15 @@ def test_a_sound_rig_raises_no_warning_though_the_light_changes_and_someone_pass
     assert np.array_equal(last.observation.camera_pose, filmed(0.08)[0].pose)
 
 
+def test_an_exposure_that_starts_dark_hides_no_lift():
+    gains = np.minimum(0.2 + 0.25 * np.arange(FRAMES), 1)
+    dimmed = [
+        replace(pair, images=tuple(cv2.convertScaleAbs(image, alpha=gain) for image in pair.images))
+        for pair, gain in zip(filmed(0.08), gains.tolist(), strict=True)
+    ]
+    assert run(dimmed)[0] == ["lift", "place"]
+
+
 def test_rows_that_are_out_of_line_are_allowed_for(caplog):
     events, last = run(pitched(pair, 0.3, [1]) for pair in filmed(0.08))
     assert events == ["lift", "place"] and re.search(r"3\.[1-4] pixels out of line", caplog.text)

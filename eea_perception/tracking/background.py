@@ -55,7 +55,7 @@ class Background:
         if min(grey.shape) < 6 * _COLUMNS:
             return None
         corners = _strongest(cv2.cornerMinEigenVal(grey, 7), things, scale, _LEAST_CORNER)
-        if len(corners) < _ENOUGH:
+        if not _is_spread(corners, grey.shape):  # it is blank, or too dark, but for an arm
             return None
         camera = pair.rig.cameras[0]
         rays = camera.rays((corners + 0.5) * scale - 0.5)

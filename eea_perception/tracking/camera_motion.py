@@ -17,7 +17,7 @@ from .edge_watch import EdgeWatch
 
 _BETWEEN_CHECKS = 0.3  # seconds, while TF tells of the camera's motion
 _BETWEEN_QUIET = 0.1  # seconds, while it stands still before edges too faint to show that
-_BETWEEN_TRIES = 2.0  # seconds, while the background is blank, or covered
+_BETWEEN_TRIES = 0.5  # seconds, while the background is blank, or covered
 _WORTH_TELLING = 0.01  # metres, a metre from the camera
 
 logger = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class CameraMotion:
         """Take up the background of a frame, where that is due. `pair` is placed in the steady frame."""
         if pair.stamp >= self._renew_at:
             self._background = Background.of(pair, setting, things, dotted)
-            self._renew_at = pair.stamp + _BETWEEN_TRIES
+            self._renew_at, self._is_at_rest = pair.stamp + _BETWEEN_TRIES, True
         if self._is_at_rest and self._background:
             edges = background_edges(pair.images[0], things, dotted)
             self._watch, self._is_at_rest = (EdgeWatch(pair.images[:1], [edges]), self.pose), False
