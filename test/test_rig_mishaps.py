@@ -98,6 +98,18 @@ def test_a_sound_rig_raises_no_warning_though_the_light_changes_and_someone_pass
     assert np.array_equal(last.observation.camera_pose, filmed(0.08)[0].pose)
 
 
+def test_someone_who_passes_in_a_things_colour_changes_nothing():
+    def passing(n, pair):
+        images = [image.copy() for image in pair.images]
+        for eye, image in enumerate(images):
+            cv2.ellipse(image, (50 * n - 200 - 190 * eye, 240), (110, 480), 0, 0, 360, (30, 30, 190), -1)
+        return replace(pair, images=tuple(images))
+
+    events, last = run(passing(n, pair) for n, pair in enumerate(filmed(0)))
+    assert not {"lift", "slide", "separate", "change"} & set(events)
+    assert last.observation.groups[0].parts[0].part.size == pytest.approx(BALL.size, abs=0.003)
+
+
 def test_an_exposure_that_starts_dark_hides_no_lift():
     gains = np.minimum(0.2 + 0.25 * np.arange(FRAMES), 1)
     dimmed = [

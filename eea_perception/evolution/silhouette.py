@@ -234,7 +234,7 @@ class Silhouette:
 
     @cached_property
     def _strayness(self) -> tuple[Array, float]:
-        """Over the left image, from 0 near the mask to 1, and slowly behind occluders; and its cells' side."""
+        """Over the image, from 0 near the mask to 1, and slowly behind occluders; and its cells' side."""
         left = self.patches[0]
         cell = max(left.spacing, 2)
         clear = np.ones((left.camera.height // cell + 1, left.camera.width // cell + 1), np.uint8)

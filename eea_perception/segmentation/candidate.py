@@ -37,6 +37,13 @@ _PRINT_SIZE, _PRINTED = 48, 0.3  # pixels across a thing as it is judged; of its
 _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
 
 
+def is_shade_of(colours: Array, lit: Array) -> Array:
+    """Whether each is the same colour, only darker."""
+    shares = (colours + 5.0) / (lit + 5.0)
+    dimming = shares.mean(-1)
+    return (dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=-1) < 0.2 * dimming)
+
+
 @dataclass(eq=False)
 class Candidate:
     """Points and planes are in the fixed frame."""
@@ -223,11 +230,7 @@ class Candidate:
     def is_shade(self) -> bool:
         """Whether it has the colour of its surroundings, only darker."""
         around = evenly(self.pair.images[0][grown(self.mask, 9) & ~grown(self.mask, 3)], 300)
-        shares = (self.colour + 5) / (around + 5.0)
-        dimming = shares.mean(1)
-        return bool(
-            np.mean((dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=1) < 0.2 * dimming)) > 0.2
-        )
+        return bool(is_shade_of(self.colour, around).mean() > 0.2)
 
     @cached_property
     def may_be_shadow(self) -> bool:

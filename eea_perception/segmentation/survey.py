@@ -14,6 +14,7 @@ from .arms import leave_out_arms, without_fingers
 from .candidate import Candidate
 from .choosing import judge, judge_closely
 from .masks import bounds_of, grown, resized, share_in
+from .plain_things import without_shadow
 from .proposals import CELLS, proposals_in, whole_picture
 from .reasons import FLAT, GAP, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
 from .segmenters import LearnedSegmenter
@@ -69,7 +70,9 @@ class Survey:
                 break
             where &= np.any(trays, 0)
         leave_out_arms(candidates, support, takes_held)
-        candidates = [one if one.reason else without_fingers(one, candidates) for one in candidates]
+        candidates = [
+            one if one.reason else without_fingers(without_shadow(one), candidates) for one in candidates
+        ]
         return [one for one in candidates if share_in(one.cells, wanted) > 0.3]
 
     def looked_at_closely(self, things: list[Candidate], candidates: list[Candidate]) -> list[Candidate]:

@@ -95,7 +95,8 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
     """By the picture as a whole, which has been encoded already."""
     if second.reason and (second.area > 2 * first.area or share_in(second.mask, first.mask) > 0.6):
         return False
-    if (second.reason == FLAT and second.is_shade) or not first.touches(second):
+    is_shadow = second.reason and second.is_shade and (second.reason == FLAT or first.is_vivid)
+    if is_shadow or not first.touches(second):
         return False
     both = first.cells | second.cells
     whole = Proposal(crop.in_box(bounds_of(first.mask | second.mask))).cells
