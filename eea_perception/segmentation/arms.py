@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..scene.geometry import Plane
-from .candidate import LEAST_POINTS, Candidate
-from .masks import bounds_of, grown, is_convex, islands, middle_of, share_in, shrunk
+from .candidate import GREY, LEAST_POINTS, Candidate, chroma_of
+from .masks import bounds_of, evenly, grown, is_convex, islands, middle_of, share_in, shrunk
 from .reasons import ARM, ATTACHED, GAP, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
-_FINGER, _HAND, _BASE = 0.032, 0.04, 0.2  # metres across
+_FINGER, _HAND, _BASE = 0.032, 0.04, 0.15  # metres across
 _TWINS = 3.0  # the ratio of areas within which two fingers show
 
 
@@ -36,7 +36,8 @@ def leave_out_arms(candidates: Sequence[Candidate], support: Plane | None, takes
     for one in touched:
         is_finger = any(_are_twins(one, other) for other in touched if other is not one)
         is_placed = not one.reason or (one.reason == IN_THE_AIR and takes_held and _is_at_tip(one, arm))
-        one.reason = "" if is_placed and not is_finger else ATTACHED
+        is_link = (not support or one.gap_above(support) > 0) and _has_colours_of(one, arm)
+        one.reason = "" if is_placed and not (is_finger or is_link) else ATTACHED
         if not (one.reason or one.has_depth_within or one.is_printed) and one.blends_in([*arm, *free]):
             one.reason = GAP  # the table, between the fingers
     for one in free:
@@ -105,6 +106,14 @@ def _may_be_grasped(one: Candidate, piece: Candidate, support: Plane | None) -> 
     is_bulky = one.thickness > _FINGER or one.width > 4 * _FINGER
     stands = support is not None and one.gap_above(support) < 0
     return one.is_printed or piece.reason == ROBOT or (is_unlike and (one.is_vivid or (is_bulky and stands)))
+
+
+def _has_colours_of(one: Candidate, arm: Sequence[Candidate]) -> bool:
+    """Dark fingers on a light palm look like print. Grey counts, even if no finger was cut out."""
+    pieces = [piece for piece in arm if piece.reason != ROBOT and piece.depth and one.adjoins(piece, 8)]
+    tints = chroma_of(evenly(one.pair.images[0][one.mask], 300))[:, None]
+    known = chroma_of(np.array([np.full_like(one.colour, 99), *(piece.colour for piece in pieces)]))
+    return bool(pieces and np.mean(np.ptp(tints - known, axis=2).min(1) < 1.3 * GREY) > 0.6)
 
 
 def _are_twins(one: Candidate, other: Candidate) -> bool:

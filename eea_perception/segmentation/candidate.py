@@ -37,6 +37,11 @@ _PRINT_SIZE, _PRINTED = 48, 0.3  # pixels across a thing as it is judged; of its
 _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
 
 
+def chroma_of(colours: Array) -> Array:
+    """Free of the light's strength."""
+    return colours / (colours.max(-1, keepdims=True) + 10.0)
+
+
 def is_shade_of(colours: Array, lit: Array) -> Array:
     """Whether each is the same colour, only darker."""
     shares = (colours + 5.0) / (lit + 5.0)
@@ -244,8 +249,7 @@ class Candidate:
 
     def is_like(self, other: Candidate) -> bool:
         """In colour, whatever the light."""
-        ours, theirs = (one.colour / (one.colour.max() + 10) for one in (self, other))
-        return bool(np.ptp(ours - theirs) < GREY)
+        return bool(np.ptp(chroma_of(self.colour) - chroma_of(other.colour)) < GREY)
 
     def height_above(self, plane: Plane) -> float:
         return float(np.median(plane.height_of(self.points)))

@@ -16,7 +16,7 @@ from .choosing import judge, judge_closely
 from .masks import bounds_of, grown, resized, share_in
 from .plain_things import without_shadow
 from .proposals import CELLS, proposals_in, whole_picture
-from .reasons import FLAT, GAP, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
+from .reasons import ARM, ATTACHED, FLAT, GAP, IN_THE_AIR, TOO_THIN, TOO_WIDE, UNMEASURED
 from .segmenters import LearnedSegmenter
 from .standing import standing_patches
 from .support import find_surfaces
@@ -86,6 +86,10 @@ class Survey:
         if self._support:
             wholes = [with_top(one, self.segmenter, self._support) for one in wholes]
         judge_closely(wholes, self._support)
+        arm = np.any([np.zeros_like(self.taken), *(one.mask for one in candidates if one.reason in ARM)], 0)
+        for one in wholes:
+            if share_in(one.mask, arm) > 0.4 and not one.is_marked:  # it has grown into the arm
+                one.reason = ATTACHED
         return [
             one if one.reason else without_fingers(sharpened(one, self.segmenter), candidates)
             for one in wholes
