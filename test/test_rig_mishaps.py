@@ -79,6 +79,28 @@ def test_without_tf_results_stay_in_the_cameras_frame(caplog):
     assert ball_in(last) == pytest.approx(rotation_from_vector((np.radians(2), 0, 0)) @ seen[:3], abs=0.004)
 
 
+def test_a_wrist_camera_that_sees_its_own_gripper_is_believed_to_move():
+    studio = Studio()
+    marker = cv2.resize(
+        np.random.default_rng(0).integers(0, 255, (8, 20, 3), np.uint8), (400, 120), interpolation=0
+    )
+    pairs = [
+        studio.film(n / 10, [BALL, *CLUTTER], make_pose((0, 0, -0.006 * n)) @ studio.pose) for n in range(8)
+    ]
+    for image in (image for pair in pairs for image in pair.images):
+        image[360:, 120:520] = marker
+    events, last = run(pairs)
+    assert not events
+    assert ball_in(last) == pytest.approx(BALL.position, abs=0.004)
+
+
+def test_an_eye_that_sees_nothing_of_what_moves_is_not_frozen(caplog):
+    pair = filmed(0)[0]
+    rights = [cv2.rectangle(pair.images[1].copy(), (600, 0), (640, 480), (20 * n,) * 3, -1) for n in range(6)]
+    run(replace(pair, stamp=n / 10, images=(pair.images[0], right)) for n, right in enumerate(rights))
+    assert not caplog.text
+
+
 def test_odometry_that_drifts_upwards_is_no_lift():
     pairs = [replace(pair, pose=make_pose((0, 0, 0.002 * n)) @ pair.pose) for n, pair in enumerate(filmed(0))]
     events, last = run(pairs)

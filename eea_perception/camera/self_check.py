@@ -18,6 +18,7 @@ _SIDES = ("left", "right")
 _FIRST_WAIT = 0.5  # seconds, while the pictures show too little
 _FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
 _GRID, _REPEATS = 12, 3  # pixels each way that are watched; frames
+_ASTIR = 0.15  # of those pixels: noise changes more, and what one eye alone can see is less
 _BURST, _BETWEEN_BURSTS, _MOST_LAG = 10, 10.0, 3  # frames that are compared; seconds; frames
 
 _SWAPPED = (
@@ -30,7 +31,7 @@ _RECTIFIED = (
     "wrong: set `rectified` to true"
 )
 _WARPED = (
-    "The eyes' rows differ in a way that no turn explains, so sizes and places are doubtful: if the pictures "
+    "The eyes' rows are out of line, so sizes and places are doubtful: if the pictures "
     "are not rectified, set `rectified` to false; otherwise calibrate again"
 )
 _OUT_OF_LINE = (
@@ -50,7 +51,7 @@ class SelfCheck:
 
     def __init__(self, rig: Rig) -> None:
         self.given = self._rig = rig
-        self._align_at = self._burst_at = -math.inf
+        self._align_at = self._burst_at = self._stamp = -math.inf
         self._wait = _FIRST_WAIT
         self._last: tuple[Array, ...] = ()
         self._grids: list[Array] = []
@@ -58,12 +59,21 @@ class SelfCheck:
         self._rows: list[list[Array]] = []
         self._told: set[str] = set()
 
-    def checked(self, pair: StereoPair) -> StereoPair:
-        """With the eyes in line, and less any eye that cannot be believed."""
+    def checked(self, pair: StereoPair, is_tracking: bool) -> StereoPair:
+        """With the eyes in line, and less any eye that cannot be believed.
+
+        Another rig starts tracking afresh, so the eyes are brought in line only before that has begun.
+        """
         if len(pair.images) == 1:
             return pair
+        if pair.stamp < self._stamp:
+            self._align_at, self._burst_at = (
+                self._align_at if self._align_at == math.inf else -math.inf,
+                -math.inf,
+            )
+        self._stamp = pair.stamp
         if pair.stamp >= self._align_at:
-            self._align(pair)
+            self._align(pair, is_tracking)
         images = self._living(pair)[: len(self._rig.cameras)]
         if self._rig is self.given and images is pair.images:
             return pair
@@ -85,7 +95,7 @@ class SelfCheck:
             if likeness[lag] > 0.7 and 1 - likeness[lag] < 0.4 * (1 - likeness[0]):
                 self._tell(_LATE.format(_SIDES[lag > 0]))
 
-    def _align(self, pair: StereoPair) -> None:
+    def _align(self, pair: StereoPair, is_tracking: bool) -> None:
         self._align_at, self._wait = pair.stamp + self._wait, min(2 * self._wait, _BETWEEN_BURSTS)
         if not (found := alignment_of(pair)):
             return
@@ -97,9 +107,11 @@ class SelfCheck:
             raise InputError(_SWAPPED)
         elif found.plain_scatter < 0.65 * found.scatter - _SLIGHT:
             self._tell(_RECTIFIED)
-        elif found.scatter > _ILL_FITTING + 1.5 * found.noise or found.drop > 10 * _FAR_OUT:
+        elif found.scatter > _ILL_FITTING + 1.5 * found.noise or found.drop > _FAR_OUT * (
+            1 if is_tracking else 10
+        ):
             self._tell(_WARPED)
-        else:
+        elif not is_tracking:
             self._rig = found.rig
             if found.drop > _FAR_OUT:
                 self._tell(_OUT_OF_LINE.format(found.drop), rules_out_none=False)
@@ -114,10 +126,11 @@ class SelfCheck:
             np.count_nonzero(now != then) / now.size for now, then in zip(grids, self._grids, strict=False)
         ]
         for eye, change in enumerate(changes):
-            if change:
+            is_suspect = self._repeats[eye] or changes[1 - eye] > _ASTIR
+            if change or (is_suspect and not np.array_equal(pair.images[eye], self._last[eye])):
                 self._repeats[eye] = 0
-            elif changes[1 - eye] and np.array_equal(pair.images[eye], self._last[eye]):
-                self._repeats[eye] += 1
+            else:
+                self._repeats[eye] += changes[1 - eye] > _ASTIR
         self._grids, self._last = grids, pair.images
         if max(self._repeats) < _REPEATS:
             return pair.images

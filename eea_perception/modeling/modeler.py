@@ -12,7 +12,6 @@ from ..compiled import load_kernels
 from ..errors import InputError
 from ..parameters import Parameters
 from ..scene.observation import Group, Insight, Light, Observation, Setting
-from ..segmentation.edges import has_dots
 from ..tracking.camera_motion import CameraMotion
 from ..tracking.worker import Worker
 from .default_method import DefaultMethod
@@ -44,19 +43,17 @@ class _Epoch:
     began: float
     surface_due: float
     camera: CameraMotion
-    dotted: bool
     interval: float | None = None
     has_seen: bool = False
 
     def breaks_at(self, pair: StereoPair) -> bool:
-        """A jump in time, another calibration, another fixed frame, or the first depth image."""
+        """A jump in time, another calibration, another fixed frame, or depth that comes or goes."""
         gap = pair.stamp - self.last.stamp
         too_long = self.interval is not None and gap > max(LONGEST_GAP, 5 * self.interval)
-        gains_scale = pair.metric and not self.setting.metric
         return (
             gap < 0
             or too_long
-            or gains_scale
+            or pair.metric != self.setting.metric
             or pair.rig is not self.last.rig
             or pair.frame_id != self.last.frame_id
         )
@@ -90,14 +87,15 @@ class Modeler:
         self._targets.check(pair)
         if self._check is None or self._check.given is not pair.rig:
             self._check = SelfCheck(pair.rig)
-        given, pair = pair, self._check.checked(pair)
+        given, pair = pair, self._check.checked(pair, is_tracking=bool(self._epoch and self._epoch.has_seen))
         epoch = self._epoch_of(pair)
         camera = epoch.camera
         camera.follow(pair)
         steady = pair.at(camera.pose)
         groups, pixels, light = self._method.update(steady, epoch.setting)
-        camera.remember(steady, epoch.setting, [group.bbox for group in groups if group.bbox], epoch.dotted)
         default = self._method if isinstance(self._method, DefaultMethod) else None
+        things = [group.bbox for group in groups if group.bbox]
+        camera.remember(steady, epoch.setting, things, bool(default and default.frame.dotted))
         if default:
             self._check.note_motion(given, default.is_moving)
             pixels = min(pixels + camera.pixels, default.frame.area)
@@ -148,9 +146,7 @@ class Modeler:
         self._epoch_number = max(round(1000 * pair.stamp), self._epoch_number + 1)
         setting = setting_of(pair, self.parameters.up)
         due, camera = pair.stamp + _FIRST_RETRY, CameraMotion(pair)
-        self._epoch = _Epoch(
-            self._epoch_number, setting, pair, pair.stamp, due, camera, has_dots(pair.images[0])
-        )
+        self._epoch = _Epoch(self._epoch_number, setting, pair, pair.stamp, due, camera)
         return self._epoch
 
 

@@ -24,7 +24,7 @@ from .rigidity import VOTES, Rigidity
 from .viewpoint import Viewpoint
 
 SETTLING = 3
-PLAIN_VIEW = 0.6  # of a thing
+MOSTLY_SEEN = 0.6  # of a thing
 
 
 class Body:
@@ -85,6 +85,8 @@ class Body:
         """Take the group as it is now. After a `gap` in the frames nothing is known of how it got there."""
         if gap and self.state in ("resting", "sliding"):
             self.before_gap = self.phases.anchor
+        if observation.shaken:
+            self.before_gap = None
         if group.presence != "seen":
             self.group = group
             return self._lose() if group.presence == "lost" else []
@@ -95,7 +97,11 @@ class Body:
         rested, self.before_gap = self.before_gap, None
         back = [Finding("found", now.stamp, {"unseen": now.unseen, "visible": now.visible})] * self.lost
         self.lost = False
-        if rested and (lift := self.phases.lift_unseen(replace(rested, stamp=before.stamp), now)):
+        if (
+            rested
+            and not self.hinged_to
+            and (lift := self.phases.lift_unseen(replace(rested, stamp=before.stamp), now))
+        ):
             self.turning = Turning(now)
             return [*back, lift]
         if back:
@@ -219,7 +225,7 @@ class Body:
             limit = shift.rise_limit if abs(shift.rise) > shift.across else shift.across_limit
             self.set_out = self.set_out or home
             return self.rigidity.weigh(self.group, home, limit)
-        if self.set_out and not self.rigid and self.group.visible > PLAIN_VIEW:
+        if self.set_out and not self.rigid and self.group.visible > MOSTLY_SEEN:
             # A part that the hand hid on the way has come along too.
             self.rigidity.weigh(self.group, self.set_out, self.tolerance, VOTES)
         return False

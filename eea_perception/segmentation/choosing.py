@@ -127,9 +127,8 @@ def _is_package(one: Candidate) -> bool:
 
 def _reach_of(support: Plane, pair: StereoPair) -> float:
     view, plane = overview_of(pair), support.moved(inverse(pair.pose))
-    points = view.points[view.trusted]
-    is_on = np.abs(plane.height_of(points) / plane.offset) * view.disparity[view.trusted] < RELIEF / 2
-    return float(np.quantile(np.linalg.norm(points[is_on], axis=1), 0.93)) if is_on.any() else math.inf
+    is_on = view.trusted & (np.abs(view.rises_above(plane)) < RELIEF / 2)
+    return float(np.quantile(np.linalg.norm(view.points[is_on], axis=1), 0.93)) if is_on.any() else math.inf
 
 
 def _let_stand(candidates: Sequence[Candidate], support: Plane) -> None:

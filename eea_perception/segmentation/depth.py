@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..camera.rig import Camera, StereoPair
-from ..scene.geometry import Array, make_pose, transform, unit
+from ..scene.geometry import Array, Plane, make_pose, transform, unit
 from ..scene.observation import Rectangle
 from .masks import bounds_of, grown, middle_of, pixel_grid, sampled, values_at, widened
 
@@ -36,6 +36,10 @@ class DepthView:
     details: tuple[Array, ...] = ()  # with stereo, each eye's texture
     drop: float = 0.0  # pixels by which that lies lower in the right eye
 
+    def rises_above(self, plane: Plane) -> Array:
+        """In pixels of disparity, so that far noise counts for no more than near. In the rig's frame."""
+        return plane.height_of(self.points) / -plane.offset * self.disparity
+
     @cached_property
     def points(self) -> Array:
         """For each pixel, its point in the rig's frame, or NaN."""
@@ -48,9 +52,9 @@ class DepthView:
         return values_at(mask, self.raw.reshape(-1, 2)).reshape(self.disparity.shape)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def overview_of(pair: StereoPair) -> DepthView:
-    """Of the whole image. The last is kept, since the support and the things on it are sought in one pair."""
+    """Of the whole image. Many ask for it, on two threads, so the last two are kept."""
     left = pair.rig.cameras[0]
     camera = _ideal(pair, (0, 0, left.width, left.height), OVERVIEW_AREA)
     return (

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..camera.rig import StereoPair
-from ..scene.geometry import Array, Plane, transform
+from ..scene.geometry import Array, Plane, inverse, transform
 from ..scene.observation import Rectangle
 from .depth import overview_of
 from .masks import grown, is_convex, islands, overlap, share_in, shrunk, tidied, touches_border
@@ -114,8 +114,7 @@ def _salience(colours: Array, pair: StereoPair, support: Plane | None) -> Array:
         view = overview_of(pair)
         points = view.points[view.trusted]
         heights = support.height_of(transform(pair.pose, points))
-        # In disparity, so that the far table's noise counts for no more than the near one's.
-        rises = heights / support.height_of(pair.pose[:3, 3]) * view.disparity[view.trusted]
+        rises = view.rises_above(support.moved(inverse(pair.pose)))[view.trusted]
         x, y = (view.raw[view.trusted] / pair.images[0].shape[1::-1] * CELLS).astype(int).clip(0, CELLS - 1).T
         votes, raised = np.zeros((2, CELLS, CELLS), np.float32)
         votes[y, x], raised[y, x] = 1, np.where(rises > 0.6, 1, -1) * (heights < 0.4)

@@ -81,7 +81,7 @@ def sighting_of(
 
 def _without_ground(mask: Array, view: DepthView, support: Plane) -> Array:
     """A mask may have taken in a shadow. A thing's own foot is as low, but is a thin strip."""
-    own, rises = view.covered_by(mask), support.height_of(view.points) / -support.offset * view.disparity
+    own, rises = view.covered_by(mask), view.rises_above(support)
     flat = shrunk(grown(own & view.trusted & (rises < _FLAT), 1), 1) & own
     by = max(round(math.sqrt(np.count_nonzero(own)) / 14), 3)
     ground = grown(shrunk(flat, by), by + 1) & own

@@ -27,7 +27,7 @@ def rises_within(pair: StereoPair, support: Plane, where: Array) -> bool:
 
 def _raised(pair: StereoPair, support: Plane) -> Array:
     view, plane = overview_of(pair), support.moved(inverse(pair.pose))
-    rises = np.nan_to_num(plane.height_of(view.points) / -plane.offset * view.disparity).astype(np.float32)
+    rises = np.nan_to_num(view.rises_above(plane)).astype(np.float32)
     return grown(shrunk(cv2.medianBlur(rises, 3) > relief_at(np.nan_to_num(view.disparity)), 1), 1)
 
 

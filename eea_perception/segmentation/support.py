@@ -79,7 +79,7 @@ def _bearings(view: DepthView, surfaces: Sequence[FlatSurface]) -> list[_Bearing
     if not surfaces:
         return []
     heights = np.array([one.plane.height_of(view.points) for one in surfaces])
-    rises = heights * view.disparity / [[[-one.plane.offset]] for one in surfaces]
+    rises = np.array([view.rises_above(one.plane) for one in surfaces])
     relief = relief_at(view.disparity)
     is_on = (np.abs(rises) < relief) & [one.extent for one in surfaces]
     is_above = (rises > relief) & view.trusted

@@ -18,6 +18,7 @@ from .edge_watch import EdgeWatch
 _BETWEEN_CHECKS = 0.3  # seconds, while TF tells of the camera's motion
 _BETWEEN_QUIET = 0.1  # seconds, while it stands still before edges too faint to show that
 _BETWEEN_TRIES = 0.5  # seconds, while the background is blank, or covered
+_MOSTLY = {False: 0.4, True: 0.65}  # of the edges, to bear out that it stayed, or to say so against TF
 _WORTH_TELLING = 0.01  # metres, a metre from the camera
 
 logger = logging.getLogger(__name__)
@@ -48,7 +49,8 @@ class CameraMotion:
             return
         if self._watch:
             self.pixels += self._watch[0].pixels
-            if self._watch[0].share_kept(pair.images[:1]):
+            # A wrist camera's own gripper stands still in the picture too.
+            if self._watch[0].share_kept(pair.images[:1]) > _MOSTLY[self.pose is not self._watch[1]]:
                 self.pose, self._is_at_rest = self._watch[1], False
                 self._renew_at = max(self._renew_at, pair.stamp + _BETWEEN_TRIES)
                 return

@@ -89,6 +89,8 @@ class Follower:
             return False
         if motion.stillness and motion.fix is footing.fix:
             motion.stillness.renew()
+        elif kept < _RESUMED / 2 and math.dist(motion.pose[:3, 3], footing.pose[:3, 3]) > 3 * self.pixel:
+            return False  # so few may be the table's own
         else:  # it was covered, and has been here all along
             motion.pose = footing.pose
             self.accept(footing.fix)
