@@ -130,7 +130,7 @@ class SelfCheck:
             if change or (is_suspect and not np.array_equal(pair.images[eye], self._last[eye])):
                 self._repeats[eye] = 0
             else:
-                self._repeats[eye] += changes[1 - eye] > _ASTIR
+                self._repeats[eye] += int(changes[1 - eye] > _ASTIR)
         self._grids, self._last = grids, pair.images
         if max(self._repeats) < _REPEATS:
             return pair.images
