@@ -35,9 +35,20 @@ class Perception:
 
     def update(self, pair: StereoPair) -> Result:
         start = time.perf_counter()
-        observation = self.modeler.update(pair)
+        try:
+            observation = self.modeler.update(pair)
+        except SystemError as error:
+            raise _interrupt_behind(error) from None
         structure, events = self.inference.update(observation)
         ms = 1e3 * (time.perf_counter() - start)
         return Result(
             pair.at(observation.camera_pose), observation, structure, events, self.modeler.insight(), ms
         )
+
+
+def _interrupt_behind(error: BaseException) -> BaseException:
+    """Ctrl-C while a kernel hands back its result comes out of numba wrapped in SystemErrors."""
+    cause: BaseException | None = error
+    while isinstance(cause, SystemError):
+        cause = cause.__cause__
+    return cause if isinstance(cause, KeyboardInterrupt) else error

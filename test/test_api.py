@@ -63,3 +63,13 @@ def test_the_example_node_reacts_to_a_lift():
         said = node.communicate(timeout=20)[1]
     assert (node.returncode, said.count("was lifted")) == (0, 1)
     assert "cup was lifted 0.25 s ago" in said
+
+
+def test_an_interrupt_within_a_kernel_is_an_interrupt(monkeypatch):
+    def interrupted(pair):
+        raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
+
+    perception = eea.Perception(eea.Parameters(target="red"))
+    monkeypatch.setattr(perception.modeler, "update", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        perception.update(None)
