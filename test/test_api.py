@@ -69,7 +69,7 @@ def test_an_interrupt_within_a_kernel_is_an_interrupt(monkeypatch):
     def interrupted(pair):
         raise SystemError("returned a result with an exception set") from KeyboardInterrupt()
 
-    perception = eea.Perception(eea.Parameters(target="red"))
+    perception = eea_perception.Perception(eea_perception.Parameters(target="red"))
     monkeypatch.setattr(perception.modeler, "update", interrupted)
     with pytest.raises(KeyboardInterrupt):
         perception.update(None)

@@ -17,6 +17,7 @@ from .reasons import FLAT
 from .segmenters import LearnedSegmenter
 
 _MOST_JOINS = 6  # closer looks at pieces together
+_GROWTH = 3.5  # in area: more has taken in a wall, with what stands before it
 _AS_CLEAR, _SHARP = 0.06, 0.82  # of the network's clarity
 
 
@@ -39,9 +40,13 @@ def wholes_of(
     """
     seen: list[Candidate] = []
     for one in sorted(things, key=lambda one: -one.area):
-        if all(share_in(one.mask, other.mask) < 0.6 or other.is_faint for other in seen):
+        if all(share_in(one.mask, other.mask) < 0.6 or other.is_faint or other.is_cut for other in seen):
             closer = looked_at(one, segmenter)
-            seen.append(closer if closer and share_in(one.mask, closer.mask) > 0.5 else one)
+            seen.append(
+                closer
+                if closer and share_in(one.mask, closer.mask) > 0.5 and closer.area < _GROWTH * one.area
+                else one
+            )
     for patch in patches:
         pieces = [one for one in seen if share_in(one.mask, grown(patch, 3)) > 0.7]
         if 0 < len(pieces) < 4 and all(share_in(patch, one.mask) < 0.9 / (4 - len(pieces)) for one in pieces):
@@ -112,6 +117,8 @@ def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75 or (
         whole.is_faint and not first.is_faint
     ):
+        return False
+    if whole.area > _GROWTH * sum(one.area for one in pieces) or (whole.is_cut and not first.is_cut):
         return False
     is_even = len(pieces) > 1 and all(first.matches(one.colour) for one in pieces)
     is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)

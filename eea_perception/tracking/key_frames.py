@@ -200,7 +200,8 @@ class KeyFrames:
         return key
 
     def _has_stayed(self, follower: Follower) -> bool:
-        return math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3]) < 2 * follower.pixel
+        moved_by = math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3])
+        return follower.frame.setting.metric and moved_by < 2 * follower.pixel
 
     def _explained(self, request: _Request, sighting: Sighting, rng: np.random.Generator) -> KeyFrame | None:
         track, frame = self.track, request.frame
