@@ -118,7 +118,9 @@ def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
         whole.is_faint and not first.is_faint
     ):
         return False
-    if whole.area > _GROWTH * sum(one.area for one in pieces) or (whole.is_cut and not first.is_cut):
+    if whole.area > _GROWTH * sum(one.area for one in pieces) or (
+        whole.is_cut and (whole.is_faint or not first.is_cut)
+    ):
         return False
     is_even = len(pieces) > 1 and all(first.matches(one.colour) for one in pieces)
     is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)
