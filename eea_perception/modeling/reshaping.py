@@ -145,8 +145,8 @@ class Reshaping:
         """
         kin = kin_of(track, alike)
         silhouette = _silhouette_around(track, [other for other in alike if other not in kin], frame)
-        if silhouette and silhouette.is_cut and silhouette.radius > 1.5 * track.shape.hints.radius:
-            silhouette = silhouette if track.shape.was_cut else None  # someone in its colour is passing
+        if silhouette and silhouette.is_cut and not track.shape.was_cut:
+            silhouette = None  # less of it shows than did, or someone in its colour is passing
         absorbed = [other for other in kin if silhouette and _lies_in(other, silhouette, frame)]
         return cls(track, frame, silhouette, frame.rig_from_fixed @ track.motion.pose, absorbed)
 

@@ -77,8 +77,8 @@ def _close_fault_of(one: Candidate, things: Sequence[Candidate], has_support: bo
     is_sunken = before > (0.3 if one.is_shade and not has_support else behind + 0.3) and not (
         one.has_depth_within or one.is_vivid
     )
-    # The support before a thing's foot is nearer too.
-    is_doubted = not has_support or one.clarity < _SURE
+    # The support before a thing's foot is nearer too, and a grey thing looks like the shadows on it.
+    is_doubted = not (has_support and one.clarity > _SURE and one.is_shade)
     return reasons.GAP if is_doubted and (is_ground or is_sunken) else ""
 
 
