@@ -10,6 +10,8 @@ from ..scene.observation import Beneath
 from ..segmentation.depth import DepthView, overview_of
 from ..segmentation.masks import grown, values_at
 from ..segmentation.support import RELIEF
+from ..tracking.altimeter import Altimeter
+from ..tracking.co_motion import Shot
 from ..tracking.frame import Frame
 from ..tracking.track import Track
 from .contacts import extent_along
@@ -24,7 +26,9 @@ _LEAST_POINTS = 15
 
 
 def note_beneath(track: Track, frame: Frame) -> None:
-    """Once when it is new, and once each time that it comes to rest."""
+    """Once when it is new, and once each time that it comes to rest. One camera has to watch it move."""
+    if not frame.setting.metric:
+        return _note_height(track, frame)
     presence, place = track.presence, track.motion.pose[:3, 3]
     if presence.stopped is None:
         presence.beneath, presence.stopped = _beneath(track, frame), (np.inf, place)
@@ -32,11 +36,22 @@ def note_beneath(track: Track, frame: Frame) -> None:
         presence.beneath, presence.stopped = "", (frame.stamp, place)
     elif frame.stamp > presence.stopped[0] + _STILL:
         presence.beneath, presence.stopped = _beneath(track, frame), (np.inf, place)
+    return None
+
+
+def _note_height(track: Track, frame: Frame) -> None:
+    motion, landmarks = track.motion, track.appearance.landmarks
+    if landmarks is None or motion.fix is None:
+        return
+    outline = landmarks.outline_at(frame.cameras[0], motion.fix.pose)
+    shot = Shot(frame.stamp, frame.images[0], frame.pair.cameras[0], outline)
+    motion.altimeter = motion.altimeter or Altimeter(shot, track.reported[:3, 3], frame.setting.up)
+    frame.pixels += motion.altimeter.update(shot, track.share_seen(motion.fix))
 
 
 def _beneath(track: Track, frame: Frame) -> Beneath:
     support, centre = frame.setting.support, track.motion.pose[:3, 3]
-    if support is None or not frame.setting.metric:
+    if support is None:
         return ""
     gap = extent_along(parts_of(moved(track.genes, track.motion.pose)), support.normal)[0] - support.offset
     if gap < _CLEAR:

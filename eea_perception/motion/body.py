@@ -19,6 +19,7 @@ from .changes import TURN, Growing, Turning
 from .displacement import Meter, Reading
 from .form import Form
 from .history import Finding
+from .one_camera import OneCameraPhases, shows_on
 from .phases import Bearer, Phases
 from .rigidity import VOTES, Rigidity
 from .viewpoint import Viewpoint
@@ -45,7 +46,8 @@ class Body:
         self.stamp = observation.stamp
         self._solids: list[Solid] = []
         self.now = self._read(group, observation, view)
-        self.phases = Phases(self.now, self.meter, self.bearer, group.beneath == "free")
+        kind = OneCameraPhases if group.elevation else Phases
+        self.phases = kind(self.now, self.meter, self.bearer, group.beneath == "free")
         self.rigidity, self.turning, self.growing = Rigidity(), Turning(self.now), Growing()
         self.home_form = self.form  # its shape before the present motion could bend it
         self.set_out: Reading | None = None  # from where it first moved
@@ -170,6 +172,8 @@ class Body:
 
     def bearer(self) -> Bearer:
         """What is directly under it now."""
+        if self.now.elevation:
+            return self._bearer_in_picture(self.now.elevation.level > 0)
         meter, support = self.meter, self.meter.setting.support
         tolerance = min(meter.shift(self.now, self.now).rise_limit, max(self.form.radius, meter.floor))
         tolerance += self.phases.shift.slack
@@ -180,6 +184,16 @@ class Body:
             return None
         gap = self._lowest(support.normal.tolist()) - support.offset
         return "ground" if gap < 1.5 * tolerance + 2 * support.std else None
+
+    def _bearer_in_picture(self, is_raised: bool) -> Bearer:
+        """Of a stack, the highest."""
+        beneath = {
+            other.id: other.bbox[1] + other.bbox[3]
+            for other in self.others.values()
+            if self.bbox and other.bbox and other.state == "resting" and other is not self
+            if shows_on(self.bbox, other.bbox, is_raised)
+        }
+        return min(beneath, key=beneath.__getitem__) if beneath else None if is_raised else "ground"
 
     def _stands_on(self, other: Body, tolerance: float) -> bool:
         up = self.meter.up
@@ -195,7 +209,7 @@ class Body:
         centre, stamp = carried(pose, self.form.centre), observation.stamp
         self.meter.aim(self.form, centre, view, observation.setting)
         self.group, self.stamp, unseen = group, stamp, stamp - self.stamp
-        self._solids = []
+        self._solids, self.bbox = [], group.bbox
         covariance = group.covariance[:3, :3].tolist()
         return Reading(
             stamp,
@@ -206,6 +220,7 @@ class Body:
             view,
             unseen,
             group.beneath == "solid",
+            group.elevation,
         )
 
     def _revise(self, group: Group) -> None:

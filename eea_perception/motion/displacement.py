@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from ..parameters.motion import MotionParameters
-from ..scene.observation import Setting
+from ..scene.observation import Elevation, Setting
 from ..scene.structure import Vector
 from ..scene.vectors import ZERO, Rows, Triple, arccos, dot, minus, origin, plus, split, turned_back, variance
 from .form import Form
@@ -38,6 +38,7 @@ class Reading:
     view: Viewpoint
     unseen: float  # seconds since the sight before
     is_borne: bool = False  # as depth shows, by something that need not be modelled
+    elevation: Elevation | None = None
 
 
 @dataclass(slots=True)

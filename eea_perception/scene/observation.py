@@ -27,6 +27,17 @@ class TrackedPart:
     visible: float  # share of its expected outline that was found
 
 
+@dataclass(frozen=True, slots=True)
+class Elevation:
+    """What one camera's pictures say of a thing's height. Until it is aloft, its pose stays level."""
+
+    is_aloft: bool
+    is_doubtful: bool  # it may have risen
+    has_fallen: bool  # at the end of its last lift
+    since: float  # when it left its support; once it is back, when it fell or was set down
+    level: float  # that it last rested on, above the first
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Group:
     """Touching parts of one target, tracked together until they disagree. That they are rigid is not known.
@@ -49,6 +60,7 @@ class Group:
     bbox: Rectangle | None = None  # of its visible part, while it is seen
     reason: str = ""  # why it is hidden or lost
     beneath: Beneath = ""  # what depth shows, when it is new or still, and above the support
+    elevation: Elevation | None = None  # of a thing that one camera follows by its landmarks
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,6 +15,7 @@ from ..scene.observation import Rectangle, Setting
 from ..segmentation.depth import overview_of
 from ..segmentation.edges import without_dots
 from ..segmentation.masks import slices_of, values_at, widened
+from .flow import flow_of
 
 _WIDTH = 640  # pixels: wider pictures are shrunk
 _COLUMNS, _ROWS = 14, 10  # of cells, each of which gives one corner
@@ -25,11 +26,6 @@ _STAYED, _AGREES = 0.3, 1.0  # pixels
 _PARALLAX_ERROR = {True: 0.03, False: 0.2}  # of a corner's shift, with its depth measured or guessed
 _OUTVOTES = {True: 4, False: 2}  # corners that moved for each that did not, against TF and without it
 _WORN = 0.12  # of the picture's width, by which the corners have gone
-_FLOW = {
-    "winSize": (15, 15),
-    "maxLevel": 3,
-    "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02),
-}
 
 
 class View(NamedTuple):
@@ -101,12 +97,7 @@ class Background:
     def _followed(self, grey: Array, guesses: Array) -> tuple[Array, Array]:
         """Where each corner is now, and whether it leads back to where it was."""
         now = cv2.convertScaleAbs(grey, alpha=(cv2.mean(self.grey)[0] + 1) / (cv2.mean(grey)[0] + 1))
-        options: dict[str, Any] = {**_FLOW, "flags": cv2.OPTFLOW_USE_INITIAL_FLOW}
-        found, there, _ = cv2.calcOpticalFlowPyrLK(self.grey, now, self.corners, guesses.copy(), **options)
-        back, home, _ = cv2.calcOpticalFlowPyrLK(
-            now, self.grey, found, found - guesses + self.corners, **options
-        )
-        return found, np.logical_and(there, home).ravel() & (np.abs(back - self.corners).max(1) < _AGREES / 2)
+        return flow_of(self.grey, now, self.corners, guesses, 15, 3, _AGREES / 2)
 
 
 def background_edges(image: Array, things: Sequence[Rectangle], dotted: bool) -> Array:

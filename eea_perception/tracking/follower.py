@@ -194,8 +194,7 @@ class Follower:
         else:
             watched = [fix.queried(eye)[:: 1 + eye] for eye in range(len(frame.cameras))]
             track.motion.kept = 1.0
-            # One camera needs every key frame of a thing that is being covered, to keep its range.
-            if frame.setting.metric and (track.share_seen(fix) > FOR_RANGE or not track.motion.footing):
+            if track.share_seen(fix) > FOR_RANGE or not track.motion.footing:
                 track.motion.footing = self._footing(fix, pose) if step < 1 else None
             watched[0] = np.vstack([watched[0], grid_over(presence.bbox)])
             track.motion.stillness = Stillness(frame, watched)

@@ -28,7 +28,7 @@ from .placing import Placing, placed_on
 from .pose_step import Fix, fix_on
 from .presence import miss
 from .stillness import Stillness, grid_over
-from .track import FOR_RANGE, STILL, Track
+from .track import STILL, Track
 from .worker import Worker
 
 _DUE = 0.78  # of the landmarks that the last key frame showed: with fewer found, another is due
@@ -73,7 +73,6 @@ class KeyFrames:
         self.known = Recollection.of(frame.pair, sighting.segment)
         self._request: _Request | None = None
         self._asked, self._failures = frame.stamp, 0
-        self._asked_at: Array = np.zeros(3)  # where it was then
         self._kept = 1.0  # of its resting edges, then
         self.has_just_found = False
         self._stirred = -math.inf  # when its pixels last changed
@@ -125,12 +124,6 @@ class KeyFrames:
             return False  # something passes over it
         if fix is None or fix.visible < _DUE * self._support:
             return True
-        if (
-            not frame.setting.metric
-            and landmarks.share < FOR_RANGE
-            and math.dist(fix.pose[:3, 3], self._asked_at) > self.track.shape.hints.radius
-        ):
-            return True  # its range may show by now
         return landmarks.novelty(fix.pose) > 1 or (
             fix.visible < _POOR and frame.stamp > self._asked + _SETTLED / 2
         )
@@ -166,7 +159,7 @@ class KeyFrames:
             frame.stamp,
             Stillness(frame, [np.vstack([grid_over(window), grid_over(box)])]),
         )
-        self._asked_at, self._kept = guess[:3, 3], track.motion.kept
+        self._kept = track.motion.kept
         self._request = _Request(
             frame,
             guess,
@@ -201,7 +194,7 @@ class KeyFrames:
 
     def _has_stayed(self, follower: Follower) -> bool:
         moved_by = math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3])
-        return follower.frame.setting.metric and moved_by < 2 * follower.pixel
+        return moved_by < 2 * follower.pixel
 
     def _explained(self, request: _Request, sighting: Sighting, rng: np.random.Generator) -> KeyFrame | None:
         track, frame = self.track, request.frame

@@ -16,9 +16,10 @@ from ..evolution.hints import Hints
 from ..evolution.mutation import NO_PARTS
 from ..evolution.silhouette import Silhouette
 from ..rendering.genes import AXES, CENTRE, SHAPE, SHAPES, STEP, moved
-from ..scene.geometry import Array
+from ..scene.geometry import Array, make_pose
 from ..scene.observation import Beneath, Group, Presence, Rectangle, TrackedPart
 from ..scene.parts import Colour, Part
+from .altimeter import Altimeter
 from .appearance import Appearance
 from .cue import AGREE, EXPECTED
 from .edge_watch import EdgeWatch
@@ -30,7 +31,6 @@ STILL = (0.0,) * 6
 CORRELATION = 1.7
 _UNSEEN_TURN = 1.0  # radians
 FOR_RANGE = 0.6  # of a thing: less, to one camera, says nothing of its range
-_BLIND = 0.5  # a deviation, as a share of the way
 _HIDDEN_DRIFT = 0.5  # of its radius, in the root of a second
 
 
@@ -116,6 +116,7 @@ class PoseState:
     stillness: Stillness | None = None  # of its pixels since that fix
     footing: Footing | None = None
     kept: float = 1.0  # the share of its edges that still show
+    altimeter: Altimeter | None = None
 
 
 @dataclass(eq=False)
@@ -183,15 +184,11 @@ class Track:
         return math.dist(self.reported[:3, 3], other.reported[:3, 3])
 
     def _range_doubt(self, fixed_from_rig: Array, fix: Fix) -> Array:
-        """One camera judges range by size, and all edges may be off together, the more so the fewer show.
-
-        While too few show to tell, it may have gone as far along the line of sight as it has across.
-        """
+        """One camera judges range by size, and all edges may be off together, the more so the fewer show."""
         sight = self.motion.pose[:3, 3] - fixed_from_rig[:3, 3]
         radius = self.shape.hints.radius * fix.evidence.eyes[0, 3] / math.sqrt(sight @ sight)
         by_size = (0.05 + 0.6 * max(1 - self.share_seen(fix), 0)) / radius
-        blind = _BLIND * math.dist(self.motion.pose[:3, 3], self.motion.ranged_at)
-        return np.outer(sight, sight) * (by_size**2 + blind**2 / (sight @ sight))
+        return np.outer(sight, sight) * by_size**2
 
     def observe(self, fixed_from_rig: Array, stamp: float, metric: bool) -> Group:
         build, fix = self.shape.build, self.motion.fix
@@ -199,10 +196,14 @@ class Track:
         self.presence.announced = True
         seen = self.is_seen
         blocks = fix.blocks if seen else np.zeros((len(build.ids), STEP + 1, STEP + 1))
+        pose, altimeter, eye = self.motion.pose, self.motion.altimeter, fixed_from_rig[:3, 3]
+        if altimeter:
+            centre = self.reported[:3, 3]
+            pose = make_pose(altimeter.centre_on(centre - eye, eye) - centre) @ pose
         poses, stds, own, own_covariances, covariance = _measures(
             build.genes,
             build.covariances,
-            self.motion.pose,
+            pose,
             fix.information,
             blocks,
             fixed_from_rig,
@@ -232,7 +233,7 @@ class Track:
             self.id,
             self.appearance.spec,
             parts,
-            self.reported,
+            product(pose, self.motion.anchor),
             covariance,
             self.presence.state,
             self.share_seen(fix) * self.motion.kept * seen,
@@ -243,6 +244,7 @@ class Track:
             self.presence.bbox if seen else None,
             self.presence.reason,
             self.presence.beneath,
+            altimeter and altimeter.elevation,
         )
 
 
