@@ -12,6 +12,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Plane, unit
 from ..scene.observation import Setting, UpSource
 from ..segmentation.support import NEAR_UP, find_support
+from ..segmentation.verticals import up_in
 
 _AGREES = math.cos(math.radians(3))
 NOMINAL_HEIGHT = 0.5  # metres from one camera down to the support, which sets the scale of its results
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
     """Up is as given, else the fixed frame's z, else the support's normal, else that of a level camera.
 
+    One camera, which cannot measure a support, goes by the lines in its picture instead.
     A surface that things plainly stand on overrules a fixed frame whose z is not up.
     """
     source: UpSource = "parameter" if given_up else "tf" if pair.anchor == "world" else "level"
@@ -33,8 +35,9 @@ def setting_of(pair: StereoPair, given_up: Sequence[float]) -> Setting:
         else np.array([0.0, 0, 1])
     )
     if not pair.metric:
-        floor = Plane(up, float(up @ pair.pose[:3, 3]) - NOMINAL_HEIGHT)
-        return Setting(up, source, None if source == "level" else floor, False)
+        if source == "level":
+            up, source = pair.pose[:3, :3] @ up_in(pair.images[0], pair.rig.cameras[0]), "picture"
+        return Setting(up, source, Plane(up, float(up @ pair.pose[:3, 3]) - NOMINAL_HEIGHT), False)
     support = find_support(pair, None if source == "level" else up)
     is_overruled = support is not None and support.normal @ up < NEAR_UP
     if source == "parameter" and is_overruled:
@@ -50,6 +53,12 @@ def warn_of_doubtful_up(pair: StereoPair, setting: Setting) -> None:
         logger.warning(
             "Up is a guess, that of a level camera, so a push may pass for a lift or a lift go untold: "
             "give `up`, or TF from a frame whose z is up"
+        )
+    elif setting.up_source == "picture":
+        logger.warning(
+            "Up is guessed from the lines in the picture, as for a camera that looks %.0f degrees down: "
+            "give `up` if that is far out",
+            math.degrees(math.asin(-setting.up @ pair.pose[:3, 2])),
         )
     elif setting.up_source == "surface" and pair.anchor == "world":
         logger.warning(

@@ -20,7 +20,7 @@ SHARE_OF_RANGE = {True: 0.004, False: 0.012}
 DEPTH_BIAS = {True: 0.009, False: 0.06}
 WELL_SEEN = 0.7  # share of the outline, below which that push grows
 # The slope that a level path may seem to have, by where up came from. "level" guesses the camera's pitch.
-SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "level": 0.85}
+SLOPES = {"tf": 0.05, "surface": 0.12, "parameter": 0.14, "picture": 0.6, "level": 0.85}
 HIDDEN_SIDE = 0.3  # of the radius
 STIR = 0.2  # of the least motion that counts
 SCATTER_FRAMES = 12

@@ -20,6 +20,7 @@ UP_SOURCES = {
     "parameter": "as given",
     "tf": "from TF",
     "surface": "from the support surface",
+    "picture": "guessed from the lines in the picture",
     "level": "as for a level camera",
 }
 

@@ -8,7 +8,7 @@ from typing import Literal
 from .geometry import Array, Plane
 from .parts import Colour, Part
 
-UpSource = Literal["parameter", "tf", "surface", "level"]
+UpSource = Literal["parameter", "tf", "surface", "picture", "level"]
 Presence = Literal["seen", "hidden", "lost"]
 Beneath = Literal["", "free", "solid"]
 Rectangle = tuple[int, int, int, int]  # x, y, width, height in the raw left image

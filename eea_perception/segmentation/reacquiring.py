@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -21,6 +22,7 @@ from .masks import (
     grown,
     islands,
     middle_of,
+    resized,
     share_in,
     shrunk,
     slices_of,
@@ -33,6 +35,7 @@ _RECENT = 3  # masks that are remembered besides the first
 _THUMBNAIL = 160  # pixels across
 _ELSEWHERE = 2  # windows that one search tries
 _ALIKE_NEAR, _ALIKE_FAR = 0.45, 0.7  # similarity of colours
+_SURE = 0.9  # of a mask: then a change of exposure is likelier than another thing
 _SAME_COLOUR = 20  # grey levels
 _INSIDE = 0.3
 _MOST_GROWTH = 3.0  # of the area
@@ -46,6 +49,7 @@ class Recollection:
     colours: tuple[Array, Array]  # histograms, the first and the latest
     palette: Array  # the histogram of all the colours that it could take
     scene: Array  # a thumbnail of the latest frame
+    mask: Array  # in that
 
     @classmethod
     def of(cls, pair: StereoPair, segment: Segment) -> Recollection:
@@ -55,6 +59,7 @@ class Recollection:
             (colours, colours),
             in_any_light(pair.images[0][segment.mask]),
             _thumbnail(pair),
+            segment.mask,
         )
 
     def and_now(self, pair: StereoPair, segment: Segment, is_whole: bool) -> Recollection:
@@ -117,25 +122,41 @@ class Query:
             for other in self.others
         ):
             return None
-        segment = self._without_twins(segment)
+        if not (segment := self._without_twins(segment)):
+            return None
         segment = self.known.without_strangers(self.pair, segment, self.expected)
         colours = histogram_of(self.pair.images[0][segment.mask])
+        least_similarity /= 1 + (segment.quality > _SURE and least_similarity == _ALIKE_NEAR)
         is_alike = max(similarity(colours, known) for known in self.known.colours) > least_similarity
         return segment if is_alike or self.segmenter.is_given else None
 
-    def _without_twins(self, segment: Segment) -> Segment:
+    def _without_twins(self, segment: Segment) -> Segment | None:
         """Pieces apart from the largest must lie near where the thing is expected."""
-        largest, *rest = islands(segment.mask)
+        if not (pieces := [piece for piece in islands(segment.mask) if not self._has_stood_by(piece)]):
+            return None
+        largest, *rest = pieces
         near = widened(bounds_of(largest | self.expected), max(self.size) // 10)
         mask = np.any([largest, *(piece for piece in rest if box_overlap(bounds_of(piece), near))], 0)
         return segment.cut_to(mask)
 
+    def _has_stood_by(self, piece: Array) -> bool:
+        """What looks as it did while the thing was elsewhere is not the thing."""
+        if share_in(piece, self.known.mask) > _INSIDE or self.segmenter.is_given:
+            return False
+        return share_in(piece, resized(self._changed, piece.shape)) < _INSIDE
+
+    @cached_property
+    def _scene(self) -> Array:
+        return _thumbnail(self.pair)
+
+    @cached_property
+    def _changed(self) -> Array:
+        return np.atleast_3d(cv2.absdiff(self._scene, self.known.scene)).max(2) > _SAME_COLOUR
+
     def _likely_windows(self) -> Iterator[Rectangle]:
-        """A twin that has stood still since the thing was last seen is not the thing."""
-        now = _thumbnail(self.pair)
+        now = self._scene
         scale = self.expected.shape[1] / now.shape[1]
-        changed = cv2.absdiff(now, self.known.scene).reshape(*now.shape).max(2) > 20
-        odds = odds_in(now, np.mean(self.known.colours, 0), histogram_of(now)) * changed
+        odds = odds_in(now, np.mean(self.known.colours, 0), histogram_of(now)) * self._changed
         width, height = (max(round(side / scale), 1) for side in self.size)
         scores = cv2.blur(odds, (width, height), borderType=cv2.BORDER_CONSTANT)
         for _ in range(_ELSEWHERE):

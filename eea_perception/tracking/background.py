@@ -55,7 +55,7 @@ class Background:
             return None
         camera = pair.rig.cameras[0]
         rays = camera.rays((corners + 0.5) * scale - 0.5)
-        points = camera.centre + rays / rays[:, 2:] * _depths(pair, setting, rays)[:, None]
+        points = camera.centre + rays / rays[:, 2:] * depths_along(pair, setting, rays)[:, None]
         return cls(grey, corners, transform(pair.pose, points), dotted)
 
     def view_in(self, pair: StereoPair, expected: Array, is_claimed: bool) -> View:
@@ -86,7 +86,7 @@ class Background:
             )
         if len(found) < _ENOUGH or stayed * (1 + _OUTVOTES[pair.anchor == "world"]) > len(found):
             return View(expected, stayed >= _ENOUGH / 2, is_worn=is_worn)
-        pose, agree = _pose_by(
+        pose, agree = pose_by(
             camera, points, (found + 0.5) * scale - 0.5, (_AGREES + leeway) * scale, expected
         )
         if len(agree) >= max(_ENOUGH, len(found) / 2) and _is_spread(found[agree], grey.shape):
@@ -135,7 +135,7 @@ def _strongest(scores: Array, things: Sequence[Rectangle], scale: int, least: fl
     ]
 
 
-def _depths(pair: StereoPair, setting: Setting, rays: Array) -> Array:
+def depths_along(pair: StereoPair, setting: Setting, rays: Array) -> Array:
     """To one camera, all lies on the support, or on a wall behind. A mere turn shows at any depth."""
     depths = np.full(len(rays), np.nan)
     if pair.metric:
@@ -148,7 +148,7 @@ def _depths(pair: StereoPair, setting: Setting, rays: Array) -> Array:
     return np.where(known, depths, np.median(depths[known]) if known.any() else 1.0)
 
 
-def _pose_by(
+def pose_by(
     camera: Camera, points: Array, pixels: Array, tolerance: float, expected: Array
 ) -> tuple[Array, Array]:
     """The pose that most corners agree on, and their indices."""

@@ -14,6 +14,7 @@ from ..scene.geometry import Array, inverse, rotation_vector
 from ..scene.observation import Observation, Rectangle, Setting
 from .background import Background, background_edges
 from .edge_watch import EdgeWatch
+from .sweep import pose_after
 
 _BETWEEN_CHECKS = 0.3  # seconds, while TF tells of the camera's motion
 _BETWEEN_QUIET = 0.1  # seconds, while it stands still before edges too faint to show that
@@ -35,6 +36,7 @@ class CameraMotion:
         self._claim = first.pose
         self._background: Background | None = None
         self._watch: tuple[EdgeWatch, Array] | None = None  # with the pose at which it holds
+        self._last: tuple[StereoPair, Setting] | None = None  # of one camera, that TF takes to be still
         self._due = self._renew_at = first.stamp
         self._is_at_rest, self._has_warned = True, False
 
@@ -44,7 +46,11 @@ class CameraMotion:
         if is_claimed:
             is_corrected = self.pose is not self._claim
             self.pose = self.pose @ inverse(self._claim) @ pair.pose if is_corrected else pair.pose
-            self._claim, self._has_claimed_motion = pair.pose, True
+            self._claim, self._has_claimed_motion, self._last = pair.pose, True, None
+        if self._last and (swept := pose_after(self._last[0], pair, self._last[1])) is not None:
+            self.pose, self._watch, self._renew_at = swept, None, pair.stamp
+            self.pixels = math.prod(pair.images[0].shape[:2])
+            return
         if self._background is None:
             return
         if self._watch:
@@ -59,6 +65,8 @@ class CameraMotion:
 
     def remember(self, pair: StereoPair, setting: Setting, things: Sequence[Rectangle], dotted: bool) -> None:
         """Take up the background of a frame, where that is due. `pair` is placed in the steady frame."""
+        if not (pair.metric or self._has_claimed_motion):
+            self._last = pair, setting
         if pair.stamp >= self._renew_at:
             self._background = Background.of(pair, setting, things, dotted)
             self._renew_at, self._is_at_rest = pair.stamp + _BETWEEN_TRIES, True

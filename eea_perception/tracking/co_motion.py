@@ -21,7 +21,8 @@ _WIDEST, _LARGEST = 640, 110  # pixels across the picture and the thing: more ar
 _HAND = 0.7  # of the thing's size, to which the hand is looked for round it
 _LEAST_HAND = 0.035  # of the picture
 _CORNERS, _FEWEST = 160, 6
-_ALONG = 0.6  # of the thing's shift against the background, by which a corner's may differ
+_FEW = 0.25  # of a hand's corners
+_ALONG = 0.75  # of the thing's shift against the background, by which a corner's may differ
 _BEHIND = 0.3  # of the thing's size: fingers end nearer to it than this
 
 
@@ -38,11 +39,25 @@ class Shot(NamedTuple):
         return (self.outline.min(0) + self.outline.max(0)) / 2
 
 
+class Hand(NamedTuple):
+    """Corners beside a thing that last came along with it."""
+
+    shot: Shot
+    corners: Array
+
+    def has_left(self, now: Shot, size: float) -> bool:
+        """A mask's outline is unsteady, so they may be some way off."""
+        shift = now.middle - self.shot.middle
+        window = Window(self.shot, now, size)
+        found, is_sure = window.followed(self.corners, self.corners + shift)
+        return bool(np.mean(is_sure & (_lengths(found - self.corners - shift) < 0.15 * size + 2)) < _FEW)
+
+
 class Step(NamedTuple):
     to: Array  # the pixel that the thing's middle went to
     growth: float  # of its apparent size, as a ratio
     is_pushed: bool  # something comes with it that is behind it, and lower in the picture
-    hand: Array  # (n, 2) the corners beside it that came with it
+    hand: Hand | None
 
 
 class Window:
@@ -111,7 +126,7 @@ def step_of(
         to,
         _growth(corners, found, motion, across, window.zoom),
         bool((is_behind & (offsets[:, 1] > 0)).any()),
-        found[distances > 3 / window.zoom],
+        Hand(now, beside) if len(beside := found[distances > 3 / window.zoom]) >= _FEWEST / 2 else None,
     )
 
 

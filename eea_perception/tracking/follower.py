@@ -174,8 +174,6 @@ class Follower:
             self._note_speed(pose, fix)
         step = math.dist(pose[:3, 3], track.motion.pose[:3, 3]) / self.pixel
         track.motion.pose, track.motion.fix, track.presence.state = pose, fix, "seen"
-        if track.appearance.table or track.share_seen(fix) > FOR_RANGE or not track.presence.announced:
-            track.motion.ranged_at = pose[:3, 3]
         if track.motion.calm is None:
             track.motion.calm = pose, fix.closeness
         elif fix.closeness > track.motion.calm[1] - _UNSETTLED / 2:

@@ -23,7 +23,7 @@ from ..segmentation.sighting import Sighting, sighting_of
 from .appearance import landmarks_of
 from .follower import Follower
 from .frame import Frame
-from .last_rest import PLAIN_VIEW, LastRest, recognised_at
+from .last_rest import PLAIN_VIEW, LastRest, recognised_in
 from .placing import Placing, placed_on
 from .pose_step import Fix, fix_on
 from .presence import miss
@@ -43,6 +43,7 @@ _BETWEEN_RETURNS = 0.3  # seconds between looks at where it last rested
 _SETTLED = 0.25  # seconds
 _LONGEST_WAIT = 1.0  # seconds between looks for a missing thing while the picture changes
 _UNEXPLAINED = 0.35  # of a mask, beyond the model
+_GLIMPSE = 0.17  # of the model
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,14 +83,16 @@ class KeyFrames:
 
     def checked(self, follower: Follower, fix: Fix | None) -> Fix | None:
         """The cues' fix, or a better one by the landmarks of a plain view."""
-        if self.track.share_seen(fix) > PLAIN_VIEW:
-            if follower.is_still:
-                self._rest = LastRest.of(self.track, self.known)
+        is_plain = self.track.share_seen(fix) > PLAIN_VIEW
+        if is_plain and follower.is_still:
+            self._rest = LastRest.of(self.track, self.known)
+        elif is_plain and (follower.frame.setting.metric or not self._rest.is_left_by(self.track)):
+            return fix
         elif fix is None or (follower.frame.stamp >= self._rest_due and not self._has_stayed(follower)):
             self._rest_due = follower.frame.stamp + _BETWEEN_RETURNS
             if back := self._rest.resume(follower, fix):
                 self.known = self._rest.known
-            if better := back or (fix and recognised_at(fix.pose, follower, fix)):
+            if better := back or (not is_plain and fix and recognised_in(fix, follower)):
                 self._support, self._failures, self._request = better.visible, 0, None
                 return better
         return fix
@@ -231,6 +234,8 @@ class KeyFrames:
         )
         if has_leapt and (beyond > _UNEXPLAINED or shown < _UNEXPLAINED) and frame.setting.metric:
             return None  # elsewhere, and of another size
+        if shown < _GLIMPSE and not frame.setting.metric:
+            return None  # with no depth to check it, as likely a speck on the arm
         if beyond < _UNEXPLAINED:  # a mask that has swallowed a finger would go on doing so
             self.known = self.known.and_now(frame.pair, sighting.segment, beyond < 0.1 and shown > _WHOLE)
         elif beyond > 2 * _UNEXPLAINED:

@@ -19,7 +19,6 @@ from ..scene.geometry import (
     make_pose,
     rotation_from_vector,
     rotation_vector,
-    transform,
     unit,
 )
 from .appearance import Landmarks
@@ -35,6 +34,7 @@ _ASTRAY_COST = 0.2  # each leeway by which the measured range is missed
 _WORST = 0.6  # a mask that is partly of something else fits no pose well
 
 _RANGE_LEEWAY = 0.008  # of the range
+_RANGE_DOUBT = 0.2  # likewise, to one camera
 _KEEP_RANGE = np.array((1, 1, 1e6, 1, 1, 1))  # a factor on a prior
 _LEAST_POINTS = 10
 _RIVALS = 3  # poses that fit the mask, on which landmarks are tried
@@ -100,17 +100,13 @@ def placed_on(
         if n == 1 and fix_on(genes, poses[0], evidence, noise).visible > 0.8:
             break
     rivals = [pose for _, pose in sorted(fits, key=lambda fit: fit[0])[:_RIVALS]]
-    if not frame.setting.metric:
+    if altimeter := track.motion.altimeter:
         # A mask may be covered or swollen, so its size gives the range only if all of it then fits.
-        sized = fitted(_of_size(min(fits, key=lambda fit: fit[0])[1], genes, silhouette, frame))
-        was = transform(frame.rig_from_fixed, track.motion.ranged_at)
-        # Things seldom go straight along the line of sight.
-        reach = 0.1 + 2.5 * math.dist(unit(was), unit(sized[:3, 3]))
-        if (
-            abs(math.log(sized[2, 3] / was[2])) < reach
-            and fix_on(genes, sized, evidence, noise).visible > _WHOLE
-        ):
-            rivals, is_firm = [*rivals, sized], is_firm and 0.96 < sized[2, 3] / guess[2, 3] < 1.015
+        best = min(fits, key=lambda fit: fit[0])[1]
+        sized, depth = fitted(_of_size(best, genes, silhouette, frame)), altimeter.depth
+        if abs(math.log(sized[2, 3] / depth)) > _RANGE_DOUBT or fix_on(genes, sized, evidence, noise).visible < _WHOLE:
+            sized = fitted(make_pose(best[:3, 3] * depth / best[2, 3], best[:3, :3]))
+        rivals, is_firm = [*rivals, sized], is_firm and 0.96 < sized[2, 3] / guess[2, 3] < 1.04
     elif abs(error := short_by(guess)) > leeway:
         rivals, is_firm = [*rivals, _farther(guess, error)], False
     return min((placing for pose in (guess, *rivals) for placing in tried(pose)), key=lambda one: one.cost)

@@ -30,6 +30,7 @@ STILL = (0.0,) * 6
 # Neighbouring edges err together (shading, compression), so many count for fewer than they are.
 CORRELATION = 1.7
 _UNSEEN_TURN = 1.0  # radians
+_GUESSED_TURN = 0.15  # likewise, for a shape whose depth one camera has had to guess
 FOR_RANGE = 0.6  # of a thing: less, to one camera, says nothing of its range
 _HIDDEN_DRIFT = 0.5  # of its radius, in the root of a second
 
@@ -109,7 +110,6 @@ class PoseState:
     anchor: Array  # the thing's frame from the one that is reported
     velocity: Sequence[float] = STILL  # a twist a second, in the fixed frame
     surprise: float = 0.0  # by how many pixels the last prediction was off
-    ranged_at: Array = field(default_factory=lambda: np.zeros(3))  # where it was when enough last showed
     last_turn: float = 0.0  # radians in the last frame
     fix: Fix | None = None  # the last good one
     calm: tuple[Array, float] | None = None  # the last pose that fitted well, and the share that did
@@ -212,6 +212,7 @@ class Track:
         shares = [row[AGREE] / max(row[EXPECTED], 1) for row in fix.tally.tolist()]
         if not metric:
             covariance[:3, :3] += self._range_doubt(fixed_from_rig, fix)
+            covariance[3:, 3:] += bool(altimeter) * _GUESSED_TURN**2 * np.eye(3)
         if not seen:
             drift = (_HIDDEN_DRIFT * self.shape.hints.radius) ** 2 * (stamp - self.presence.seen_at)
             stds, own_covariances = np.sqrt(stds**2 + drift), own_covariances + drift * np.eye(3)
