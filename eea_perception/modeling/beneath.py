@@ -45,7 +45,7 @@ def _note_height(track: Track, frame: Frame) -> None:
         return
     outline = landmarks.outline_at(frame.cameras[0], motion.fix.pose)
     shot = Shot(frame.stamp, frame.images[0], frame.pair.cameras[0], outline)
-    motion.altimeter = motion.altimeter or Altimeter(shot, track.reported[:3, 3], frame.setting.up)
+    motion.altimeter = motion.altimeter or Altimeter(shot, track.reported[:3, 3], frame.setting.up, track.appearance.spec not in ("auto", "scene"))
     frame.pixels += motion.altimeter.update(shot, track.share_seen(motion.fix))
 
 

@@ -12,17 +12,18 @@ from ..scene.geometry import Array
 from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, box_overlap, grown, resized, share_in
+from ..segmentation.masks import bounds_of, box_overlap, grown, islands, resized, share_in
 from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
 from ..segmentation.reasons import ATTACHED, REACHES_IN
 from ..segmentation.segmenters import LearnedSegmenter
-from ..segmentation.sighting import sighting_of
+from ..segmentation.sighting import Sighting, sighting_of
 from ..segmentation.specs import Spec
 from ..segmentation.standing import rises_within, standing_patches
 from ..segmentation.survey import Survey
 from ..tracking.frame import Frame
 from .arrivals import Arrivals, Changes
+from .departures import Departed, Departures
 from .prompts import Finding, Outlines, Prompt
 
 _MOST_A_LOOK = 24
@@ -39,6 +40,8 @@ class EverythingPrompt(Prompt):
         super().__init__(spec)
         self.segmenter, self._named = LearnedSegmenter(network_in(model)), named
         self._arrivals: Arrivals | None = None
+        self._departures: Departures | None = None
+        self._left: Array | None = None  # the places that something has left
         self._changes: Changes | None = None  # since the look before
         self._tried: deque[tuple[Rectangle, Array]] = deque(maxlen=_MOST_A_LOOK)  # with their colours
         self._arm_colours: deque[Array] = deque(maxlen=_MOST_A_LOOK)
@@ -46,16 +49,20 @@ class EverythingPrompt(Prompt):
     def _is_worth_a_look(self, frame: Frame, outlines: Outlines, is_met: bool) -> bool:
         if self._arrivals is None:
             self._arrivals = Arrivals(frame)
+            self._departures = None if frame.setting.metric else Departures(frame)
             return True
-        self._changes = self._arrivals.settled_changes(frame, outlines)
-        return self._changes is not None
+        self._left = self._departures and self._departures.places_left(frame)
+        self._changes = self._arrivals.settled_changes(frame, outlines) if self._left is None else None
+        return self._changes is not None or self._left is not None
 
     def _where_new(self, frame: Frame, changes: Changes, taken: Array) -> Array:
         """Most changes are shadows, or an arm. Depth says so for far less than the segmenter does."""
         apart, by_arm = (resized(small, taken.shape) for small in changes)
         support, taken = frame.setting.support, grown(taken, 4)
         around = resized(grown(changes.apart, 2), taken.shape)
-        if not (support and frame.setting.metric):
+        if self._departures:
+            return around * self._departures.stands_out_in(frame, apart & ~taken)
+        if not support:
             return around
         where = around & rises_within(frame.pair, support, apart & ~taken)
         for patch in standing_patches(frame.pair, support) if by_arm.any() else ():
@@ -78,9 +85,24 @@ class EverythingPrompt(Prompt):
         return True
 
     def _look(self, frame: Frame, taken: Array) -> Sequence[Finding]:
+        if self._departures and self._left is not None:
+            return self._departed(self._departures, self._left)
         where = self._where_new(frame, self._changes, taken) if self._changes else np.ones_like(taken)
-        if not where.any():
-            return []
+        findings = self._survey(frame, where, taken) if where.any() else []
+        if self._departures and not self._changes:
+            self._departures.rule_out([taken, *(one.masks[0] for one in findings if isinstance(one, Sighting))])
+        return findings
+
+    def _departed(self, departures: Departures, left: Array) -> Sequence[Finding]:
+        first, findings = departures.first, list[Finding]()
+        for place in islands(left):
+            segment = self.segmenter.about(first.pair, place)
+            if segment and departures.is_thing_of(segment, place):
+                departures.rule_out([segment.mask])
+                findings.append(Departed(sighting_of(first.pair, segment, self.segmenter, None, False, False), departures))
+        return findings
+
+    def _survey(self, frame: Frame, where: Array, taken: Array) -> Sequence[Finding]:
         survey = Survey(self.segmenter, frame.pair, frame.setting, taken, partial(self._is_named, frame))
         candidates = survey.candidates(where, takes_held=not self._changes)
         self._arm_colours += [one.colour for one in candidates if one.reason in (ATTACHED, REACHES_IN)]

@@ -19,8 +19,9 @@ from ..segmentation.sighting import Sighting, sighting_of, stands_out
 from ..segmentation.specs import Spec
 from ..tracking.frame import Frame
 from ..tracking.stillness import Stillness, grid_over
+from .departures import Departed
 
-Finding = Sighting | PlainThing | Rejection
+Finding = Sighting | Departed | PlainThing | Rejection
 Outlines = Callable[[], list[Array]]  # in the left image, of the parts that are modelled or being modelled
 
 _FIRST_WAIT = 0.15  # seconds

@@ -10,6 +10,7 @@ from ..scene.geometry import Array
 from ..scene.observation import Rejection
 from ..segmentation.masks import bounds_of
 from ..segmentation.plain_things import PlainThing
+from ..segmentation.reasons import MOVES_ITSELF
 from ..segmentation.sighting import Sighting
 from ..tracking.appearance import Appearance
 from ..tracking.follower import Follower
@@ -18,7 +19,9 @@ from ..tracking.key_frames import KeyFrame, KeyFrames
 from ..tracking.track import Track
 from ..tracking.worker import Worker
 from .acquisition import UNKNOWN_RANGE, acquire, depth_on_support, first_fix, why_left_out
+from .beneath import note_beneath
 from .colour_things import ColourThings
+from .departures import Departed, Departures
 from .prompts import Finding, Prompt
 from .reshaping import Reshaping, polish_on, shows_new_side
 from .targets import Targets
@@ -36,6 +39,9 @@ class SegmentedThings:
         self._looks: dict[Prompt, tuple[Frame, Future[Sequence[Finding]]]] = {}
 
     def follow(self, track: Track, frame: Frame) -> None:
+        if track.motion.altimeter and track.motion.altimeter.is_attached:
+            self.agenda.reject(track.appearance.spec, track.presence.bbox, MOVES_ITSELF)
+            return self.tracks.remove([track])
         key_frames = self._key_frames[track]
         self._collect(key_frames, frame)
         follower = Follower(track, frame)
@@ -81,6 +87,9 @@ class SegmentedThings:
             return self.agenda.reject(text, finding.bbox, finding.reason)
         if isinstance(finding, PlainThing):
             return self.coloured.adopt(finding, frame)
+        departures = None
+        if isinstance(finding, Departed):
+            finding, departures, frame = finding.sighting, finding.departures, finding.departures.first
         if frame.setting.metric and finding.depth is None:
             return self.agenda.reject(
                 text, bounds_of(finding.masks[0]), UNKNOWN_RANGE[frame.depth is not None]
@@ -90,11 +99,11 @@ class SegmentedThings:
         if reason := why_left_out(self.builder.parameters.workspace, frame, silhouette):
             return self.agenda.reject(text, silhouette.bounds, reason)
         prompt.found()
-        job = self._acquiring(prompt, frame, finding, silhouette)
+        job = self._acquiring(prompt, frame, finding, silhouette, departures)
         return self.agenda.begin(text, silhouette, job, len(self.tracks.present()))
 
     def _acquiring(
-        self, prompt: Prompt, frame: Frame, sighting: Sighting, silhouette: Silhouette
+        self, prompt: Prompt, frame: Frame, sighting: Sighting, silhouette: Silhouette, departures: Departures | None
     ) -> Iterator[None]:
         draft = yield from acquire(frame, silhouette, self.builder)
         track = self.builder.start_track(
@@ -103,6 +112,12 @@ class SegmentedThings:
         self._key_frames[track] = KeyFrames(track, prompt.segmenter, frame, sighting)
         first_fix(track, frame)
         self.tracks.add(track, frame)
+        note_beneath(track, frame) if departures else None
+        for later in departures.frames_since(frame) if departures and not self.worker.is_live else ():
+            if track in self.tracks.all:
+                self.follow(track, later)
+            if track.is_seen:
+                note_beneath(track, later)
 
     def _collect(self, key_frames: KeyFrames, frame: Frame) -> None:
         if key := key_frames.collect(frame, self.builder.rng):

@@ -13,26 +13,31 @@ _RIM = 0.2  # of a rectangle's height: a foot within this of its top may be hidd
 class OneCameraPhases(Phases):
     """Lifts and their ends are the modeler's `Elevation`; slides are found as for any thing."""
 
+    _told: float | None = None  # the onset of the last lift
+    _height = 0.0
+
+    @property
+    def height(self) -> float:
+        return self._height if self.state == "lifted" else 0.0
+
     def update(self, now: Reading, held_back: bool) -> Finding | None:
         elevation = now.elevation
         assert elevation
-        if not (elevation.is_aloft or self.state == "lifted"):
-            return super().update(now, held_back or elevation.is_doubtful)
+        if self.state != "lifted" and elevation.left_at == self._told:
+            self.state = "lifted" if elevation.is_aloft else self.state  # it has been found again
+            return super().update(now, held_back or elevation.is_doubtful) if self.state != "lifted" else None
         self.history.add(now)
-        self.shift = shift = self.meter.shift(self.anchor, now)
-        self.peak = max(self.peak, shift.rise)
-        if self.state != "lifted":
-            self.state, self.left, self.on = "lifted", self.on, None
-            evidence = {"rise": shift.rise, "across": shift.across, "limit": shift.rise_limit}
-            return Finding("lift", elevation.since, {**evidence, "noise": shift.rise_noise})
+        self.shift, self._height = self.meter.shift(self.anchor, now), elevation.height
+        if self.state != "lifted" and elevation.left_at is not None:
+            self.state, self.left, self.on, self._told = "lifted", self.on, None, elevation.left_at
+            return Finding("lift", elevation.left_at, {"rise": self._height, "across": self.shift.across})
         if elevation.is_aloft:
             return None
-        peak = self.peak
         self._rest()
         if elevation.has_fallen:
-            return Finding("drop", elevation.since, {"fall": peak - shift.rise})
+            return Finding("drop", elevation.landed_at, {"fall": self._height - elevation.level})
         sign = "release" if elevation.level else "level"
-        return Finding("place", elevation.since, {"sign": sign, "rise": shift.rise, "peak": peak})
+        return Finding("place", elevation.landed_at, {"sign": sign, "rise": elevation.level, "peak": self._height})
 
     def _lift(self, now: Reading) -> Finding | None:
         return None

@@ -31,11 +31,14 @@ class TrackedPart:
 class Elevation:
     """What one camera's pictures say of a thing's height. Until it is aloft, its pose stays level."""
 
-    is_aloft: bool
-    is_doubtful: bool  # it may have risen
-    has_fallen: bool  # at the end of its last lift
-    since: float  # when it left its support; once it is back, when it fell or was set down
-    level: float  # that it last rested on, above the first
+    is_aloft: bool = False
+    is_doubtful: bool = False  # it may have risen
+    level: float = 0.0  # that it last rested on, above the first
+    # Of its latest lift, which may have ended before the thing was first reported:
+    left_at: float | None = None
+    height: float = 0.0  # now; once it has ended, at its greatest
+    landed_at: float = 0.0  # or began to fall
+    has_fallen: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -14,6 +14,7 @@ from .masks import bounds_of, evenly, grown, is_convex, islands, middle_of, shar
 from .reasons import ARM, ATTACHED, GAP, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.15  # metres across
+_ARM = 0.12  # of the picture
 _TWINS = 3.0  # the ratio of areas within which two fingers show
 
 
@@ -82,6 +83,9 @@ def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
 
 
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
+    if not one.pair.metric:  # the table reaches in too, and lies all round what stands on it
+        ring = grown(one.cells, 3) & ~grown(one.cells, 1)
+        return one.is_like(piece) and not one.is_printed and 0 < share_in(ring, piece.cells) < 0.4 and piece.area < _ARM * ring.size
     if not support or UNMEASURED in (one.reason, piece.reason) or len(piece.points) < LEAST_POINTS:
         if not (one.depth and piece.depth):
             return one.is_like(piece) and one.adjoins(piece)

@@ -42,7 +42,7 @@ def plain_among(
     """Each such colour with its things. `taken` masks what is modelled already."""
     things = [one for one in candidates if not one.reason]
     solids = [one for one in candidates if one.reason in ("", IN_THE_AIR, ATTACHED)]
-    left = [one for one in things if one.is_vivid and _needs_its_colour(one)]
+    left = [one for one in things if one.is_vivid and one.pair.metric and _needs_its_colour(one)]
     while left:
         first = left.pop(0)
         table = tint_of(*first.colour[::-1].astype(int).tolist()).table()

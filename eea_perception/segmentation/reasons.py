@@ -5,6 +5,7 @@ WIDEST, HIGHEST = 0.6, 0.5  # metres
 ROBOT = "it is the robot's, by `robot_description` or `ignore_mask`"
 REACHES_IN = "it reaches in from outside the picture"
 ATTACHED = "it is joined to an arm, or to something else that reaches in"
+MOVES_ITSELF = "it moves with what it was beside from the first, as a piece of an arm does"
 TOO_THIN = "it is too thin"
 TOO_WIDE = f"it is over {WIDEST} m wide"
 UNMEASURED = "its range cannot be measured"

@@ -97,4 +97,6 @@ class Survey:
 
 
 def _is_tray(one: Candidate) -> bool:
+    if not one.pair.metric:  # nothing says what is flat
+        return one.area > 2 * _TRAY * CELLS**2 and not one.hangs
     return one.reason in (FLAT, TOO_WIDE) and one.area > _TRAY * CELLS**2

@@ -6,6 +6,7 @@ It is taken to stay at the level that it rested on, until its steps have added u
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _LEAK = 0.15  # for each radian of travel: what errors in up and in size may add
 _MOST_GROWTH = 2.0  # for each radian of travel
 _DISTRUST = 0.3  # the weight of a rise while it is pushed
 _SW=3
+_VOTES = 3  # first steps, that show whether it is attached
 _BACK = 0.25  # of its greatest height
 _FALLING = 0.3  # radians a second
 _SETTLED = 0.2  # seconds
@@ -32,25 +34,25 @@ _SETTLED = 0.2  # seconds
 class Altimeter:
     """Of one thing. Heights are along `up`, in the fixed frame."""
 
-    def __init__(self, shot: Shot, centre: Array, up: Array) -> None:
+    def __init__(self, shot: Shot, centre: Array, up: Array, is_named: bool = True) -> None:
         self.up, self._then, self._stop = up, shot, shot
         self.depth = _depth_of(centre, shot)
         self._size = math.sqrt(np.ptp(shot.outline, axis=0).prod()) * self.depth  # in pixels, at a depth of 1
         self._ground = self._level = float(up @ centre)
-        self._onset = self._landed = shot.stamp
-        self._is_aloft = self._has_fallen = False
+        self._first, self._votes = shot, [False] * _VOTES * is_named
+        self._onset = self._fall_began = shot.stamp
+        self.elevation = Elevation()
         self._rest()
 
     @property
-    def elevation(self) -> Elevation:
-        is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
-        onset = self._onset if self._is_aloft else self._landed
-        return Elevation(self._is_aloft, is_doubtful, self._has_fallen, onset, self._level - self._ground)
+    def is_attached(self) -> bool:
+        """Whether what moves with it was beside it from the first: it is a piece of an arm, or held by one."""
+        return sum(self._votes) > _VOTES / 2
 
     def centre_on(self, sight: Array, eye: Array) -> Array:
         """Where the thing is along a line of sight."""
         ray = sight / _depth_of(eye + sight, self._then)
-        return eye + ray * self._depth_along(ray, eye, self._height * self._is_aloft)
+        return eye + ray * self._depth_along(ray, eye, self._height * self.elevation.is_aloft)
 
     def update(self, now: Shot, visible: float) -> int:
         """Returns the pixels that were read."""
@@ -67,7 +69,7 @@ class Altimeter:
                 self._stop = now
         elif is_stale and gone < _STILL * pixel:
             self._then = now
-        if (self._is_aloft or self._hand) and now.stamp > self._stop.stamp + _SETTLED - 1e-3:
+        if (self.elevation.is_aloft or self._hand) and now.stamp > self._stop.stamp + _SETTLED - 1e-3:
             self._while_still(now)
             read += round(9 * self._across**2)
         return read
@@ -80,13 +82,15 @@ class Altimeter:
         start = then.camera.centre + self.depth * _rays(then, then.middle)[0]
         depth = _depth_of(start, now)
         climb = float(self.up @ (eye + self.depth * ray - start))  # were it to keep its size
+        if step and step.hand and len(self._votes) < _VOTES:
+            self._votes.append(step.hand.share_beside(self._first, self._across) > 0.5)
         if step is None:
             rise, self._unmeasured = 0.0, max(self._unmeasured + climb, 0.0)
         else:
             most = _MOST_GROWTH * (travel + math.dist(eye, then.camera.centre) / depth)
             depth *= math.exp(np.clip(math.log(self.depth / step.growth / depth), -most, 3 * most))
             rise = float(self.up @ (eye + depth * ray - start))
-        if self._is_aloft:
+        if self.elevation.is_aloft:
             self._note_fall(now, -climb / depth, bool(step and step.hand))
             self._height += rise
             self._peak = max(self._peak, self._height)
@@ -94,6 +98,9 @@ class Altimeter:
             swing = math.dist(stayed, then.middle) / now.camera.focal  # by the camera's own motion
             is_trusted = step and (step.hand if swing > travel / 2 else not step.is_pushed)
             self._climb_by(rise * (1 if is_trusted or rise < 0 else _DISTRUST), climb, travel + _SW*swing)
+        is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
+        height = self._height if self.elevation.is_aloft else self.elevation.height
+        self.elevation = replace(self.elevation, is_doubtful=is_doubtful, height=height)
         self._hand = (step and step.hand) or self._hand
         self._then, self.depth = now, depth
         self.depth = self._depth_along(_rays(now, now.middle)[0], eye, self._height)
@@ -103,28 +110,30 @@ class Altimeter:
             self._onset = self._then.stamp
         self._height = max(self._height + rise - _LEAK * travel * self._scale, 0.0)
         self._climb = max(self._climb + climb, 0.0) if self._height else 0.0
-        if self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale:
-            self._is_aloft, self._has_fallen, self._peak = True, False, self._height
+        if self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale and 2 * sum(self._votes) <= len(self._votes):
+            self._peak, self.elevation = self._height, replace(self.elevation, is_aloft=True, left_at=self._onset)
 
     def _note_fall(self, now: Shot, descent: float, is_held: bool) -> None:
         """`descent` is in radians. What is lowered has its hand with it."""
         is_falling = descent > _FALLING * (now.stamp - self._then.stamp)
         if is_falling and not is_held and (self._hand is None or self._hand.has_left(now, self._across)):
-            self._landed = self._landed if self._fallen else self._then.stamp
+            self._fall_began = self._fall_began if self._fallen else self._then.stamp
             self._fallen += descent * now.camera.focal / self._across
         elif is_falling or descent < -0.01:
             self._fallen = 0.0
 
     def _while_still(self, now: Shot) -> None:
         has_fallen, is_back = self._fallen > 0.5, self._height < _BACK * self._peak
-        is_down = self._is_aloft and (is_back or has_fallen)
+        is_down = self.elevation.is_aloft and (is_back or has_fallen)
         if not (is_down or (self._hand and self._hand.has_left(now, self._across))):
             return
-        if self._is_aloft:
-            self._has_fallen, self._landed = has_fallen, self._landed if has_fallen else self._stop.stamp
+        if self.elevation.is_aloft:
             level = self._level + self._height
             self._level = self._ground if level - self._ground < _BACK * self._peak else level
-        self._is_aloft = False
+            landed = self._fall_began if has_fallen else self._stop.stamp
+            raised = self._level - self._ground
+            self.elevation = Elevation(False, False, raised, self.elevation.left_at, self._peak, landed, has_fallen)
+        self.elevation = replace(self.elevation, is_doubtful=False)
         self._rest()
 
     def _rest(self) -> None:

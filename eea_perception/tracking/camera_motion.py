@@ -47,12 +47,15 @@ class CameraMotion:
             is_corrected = self.pose is not self._claim
             self.pose = self.pose @ inverse(self._claim) @ pair.pose if is_corrected else pair.pose
             self._claim, self._has_claimed_motion, self._last = pair.pose, True, None
-        if self._last and (swept := pose_after(self._last[0], pair, self._last[1])) is not None:
-            self.pose, self._watch, self._renew_at = swept, None, pair.stamp
+        before = self.pose
+        if self._background:
+            self._check(pair, self._background, is_claimed)
+        last = self._last if self.pose is before else None
+        if last and (swept := pose_after(last[0], pair, last[1])) is not None:
+            self.pose, self._watch, self._renew_at, self.is_unmeasured = swept, None, pair.stamp, False
             self.pixels = math.prod(pair.images[0].shape[:2])
-            return
-        if self._background is None:
-            return
+
+    def _check(self, pair: StereoPair, background: Background, is_claimed: bool) -> None:
         if self._watch:
             self.pixels += self._watch[0].pixels
             # A wrist camera's own gripper stands still in the picture too.
@@ -61,7 +64,7 @@ class CameraMotion:
                 self._renew_at = max(self._renew_at, pair.stamp + _BETWEEN_TRIES)
                 return
         if pair.stamp >= self._due:
-            self._measure(pair, self._background, is_claimed)
+            self._measure(pair, background, is_claimed)
 
     def remember(self, pair: StereoPair, setting: Setting, things: Sequence[Rectangle], dotted: bool) -> None:
         """Take up the background of a frame, where that is due. `pair` is placed in the steady frame."""

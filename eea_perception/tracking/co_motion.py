@@ -46,11 +46,13 @@ class Hand(NamedTuple):
     corners: Array
 
     def has_left(self, now: Shot, size: float) -> bool:
-        """A mask's outline is unsteady, so they may be some way off."""
-        shift = now.middle - self.shot.middle
-        window = Window(self.shot, now, size)
+        return self.share_beside(now, size) < _FEW
+
+    def share_beside(self, other: Shot, size: float) -> float:
+        """Of the corners, those that lie so to the thing in another picture, give or take its outline's error."""
+        shift, window = other.middle - self.shot.middle, Window(self.shot, other, size)
         found, is_sure = window.followed(self.corners, self.corners + shift)
-        return bool(np.mean(is_sure & (_lengths(found - self.corners - shift) < 0.15 * size + 2)) < _FEW)
+        return float(np.mean(is_sure & (_lengths(found - self.corners - shift) < 0.15 * size + 2)))
 
 
 class Step(NamedTuple):

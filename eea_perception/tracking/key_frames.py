@@ -23,7 +23,7 @@ from ..segmentation.sighting import Sighting, sighting_of
 from .appearance import landmarks_of
 from .follower import Follower
 from .frame import Frame
-from .last_rest import PLAIN_VIEW, LastRest, recognised_in
+from .last_rest import PLAIN_VIEW, LastRest, recognised_at
 from .placing import Placing, placed_on
 from .pose_step import Fix, fix_on
 from .presence import miss
@@ -92,7 +92,7 @@ class KeyFrames:
             self._rest_due = follower.frame.stamp + _BETWEEN_RETURNS
             if back := self._rest.resume(follower, fix):
                 self.known = self._rest.known
-            if better := back or (not is_plain and fix and recognised_in(fix, follower)):
+            if better := back or (not is_plain and fix and recognised_at(fix.pose, follower, fix)):
                 self._support, self._failures, self._request = better.visible, 0, None
                 return better
         return fix

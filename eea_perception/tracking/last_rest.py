@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ..scene.geometry import Array, inverse
 from ..segmentation.reacquiring import Recollection
-from .appearance import Landmarks
 from .follower import Follower
 from .pose_step import Fix
 from .track import Track
@@ -16,22 +15,22 @@ PLAIN_VIEW = 0.7  # of the thing
 _ENOUGH, _CLEARLY = 0.5, 0.12  # likewise
 
 
-def recognised_in(fix: Fix, follower: Follower) -> Fix | None:
-    """A better fix near this one, if clearly more of a plain view shows."""
+def recognised_at(pose: Array, follower: Follower, fix: Fix | None, at_most: float = 1.0) -> Fix | None:
+    """Moves the track to a pose in the rig's frame, if clearly more of it shows there than in `fix`.
+
+    That counts as showing `at_most` this share of the thing.
+    """
     track = follower.track
-    reference = track.appearance.reference_for(fix.pose)
-    if reference is track.appearance.landmarks:
+    reference = track.appearance.reference_for(pose)
+    is_here = fix is not None and pose is fix.pose
+    if is_here and reference is track.appearance.landmarks:
         return None
-    return _moved_to(fix.pose, reference, follower, track.share_seen(fix), 1)
-
-
-def _moved_to(pose: Array, reference: Landmarks, there: Follower, rival: float, stiffness: float) -> Fix | None:
-    """Moves the track to a pose in the rig's frame, if clearly more than the share `rival` shows there."""
+    there = follower if is_here else Follower(track, follower.frame)
     there.cues = list(reference.cues)
-    found = there.look(pose, there.narrow, stiffness=stiffness)
-    if found.closeness * reference.share < max(_ENOUGH, rival + _CLEARLY):
+    found = there.look(pose, there.narrow, stiffness=1 if is_here else 1e4)
+    if found.closeness * reference.share < max(_ENOUGH, min(track.share_seen(fix), at_most) + _CLEARLY):
         return None
-    there.track.appearance.take(reference)
+    track.appearance.take(reference)
     there.accept(found)
     return found
 
@@ -47,11 +46,9 @@ class LastRest(NamedTuple):
         return cls(track.reported, known)
 
     def resume(self, follower: Follower, fix: Fix | None) -> Fix | None:
-        """Once the track is clear of the place, what it follows may be anything: that is no rival."""
-        track = follower.track
-        pose = follower.frame.rig_from_fixed @ self.pose @ inverse(track.motion.anchor)
-        rival = min(track.share_seen(fix), _ENOUGH if self.is_left_by(track) else 1)
-        return _moved_to(pose, track.appearance.reference_for(pose), Follower(track, follower.frame), rival, 1e4)
+        pose = follower.frame.rig_from_fixed @ self.pose @ inverse(follower.track.motion.anchor)
+        # Clear of the place, the track may be following anything.
+        return recognised_at(pose, follower, fix, _ENOUGH if self.is_left_by(follower.track) else 1.0)
 
     def is_left_by(self, track: Track) -> bool:
         return math.dist(track.reported[:3, 3], self.pose[:3, 3]) > track.shape.hints.radius

@@ -13,7 +13,7 @@ from .background import depths_along, pose_by
 
 _WIDTH, _CELLS = 72, 9  # pixels across the small pictures; cells across and down them
 _CHANGE, _CHANGED = 5, 0.3  # grey levels; the share of the picture that must have changed by more
-_MOST, _OUTVOTES = 0.25, 0.55  # of the cells, that the motion must explain; for each cell that stayed
+_MOST, _OUTVOTES = 0.21, 0.6  # of the cells, that the motion must explain; for each cell that stayed
 _UNTIL = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-3)
 
 
@@ -25,6 +25,7 @@ def pose_after(last: StereoPair, pair: StereoPair, setting: Setting) -> Array | 
         return None
     scale = max(pair.images[0].shape) / _WIDTH
     then, now = (_small(one.images[0], scale) for one in (last, pair))
+    now *= (then.mean() + 1) / (now.mean() + 1)
     if (warp := _warp_between(then, now)) is None:
         return None
     camera, places = pair.rig.cameras[0], pixel_grid(now.shape)[::-1, 4::8, 4::8].reshape(2, -1).T
@@ -48,9 +49,9 @@ def _warp_between(then: Array, now: Array) -> Array | None:
     except cv2.error:  # it did not converge
         return None
     stayed, moved = (cv2.resize(one, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) + 1 for one in (stayed, moved))
-    explained, against = np.mean(moved < 0.7 * stayed), np.mean(stayed < 0.7 * moved)
-    __import__('os').environ.get('V') and explained > max(_MOST, _OUTVOTES * against) and print(end=f' |{min((moved < 0.7 * stayed)[:,:3].mean(),(moved < 0.7 * stayed)[:,-3:].mean()):.2f} {np.mean(stayed<3):.2f}')
-    return warp if explained > max(_MOST, _OUTVOTES * against) else None
+    explained, against = moved < 0.7 * stayed, np.mean(stayed < 0.7 * moved)
+    sides = min(explained[:, : _CELLS // 3].mean(), explained[:, -_CELLS // 3 :].mean())  # an arm is on one
+    return warp if sides > _MOST and explained.mean() > max(_MOST, _OUTVOTES * against) else None
 
 
 def _small(image: Array, scale: float) -> Array:

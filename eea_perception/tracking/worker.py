@@ -11,6 +11,7 @@ Answer = TypeVar("Answer")
 
 class Worker:
     def __init__(self, live: bool) -> None:
+        self.is_live = live
         self._thread = ThreadPoolExecutor(1, "key frames") if live else None
 
     def submit(self, job: Callable[[], Answer], wait: bool = False) -> Future[Answer]:
