@@ -26,6 +26,7 @@ _HOMES = {
     "pinhole_rig": "camera.rig",
     "read_events": "messages.records",
     "read_frames": "messages.records",
+    "recordings_in": "readers.finding",
     "simulate": "outputs.simulation",
     "track_recording": "outputs.run",
     "urdf_of": "physics.urdf",

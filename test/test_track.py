@@ -14,8 +14,9 @@ from camera_messages import ros_yaml
 from click.testing import CliRunner
 
 from eea_perception.camera.rig import pinhole_rig
-from eea_perception.cli.batch import Job, _in_processes
+from eea_perception.cli.job import Job
 from eea_perception.cli.main import main
+from eea_perception.cli.workers import _in_processes
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import RED, eased, solid

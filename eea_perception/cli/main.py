@@ -56,13 +56,16 @@ class _Commands(click.Group):
 
 
 class _Notices(logging.Handler):
-    """Warnings, each on a line of its own above any progress bar."""
+    """Warnings, each on a line of its own above any progress bar, and once however many runs give it."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo("\r\x1b[K" * sys.stderr.isatty() + record.getMessage(), err=True)
-
-
-_notices = _Notices(logging.WARNING)
+        if (text := record.getMessage()) not in self._said:
+            self._said.add(text)
+            click.echo("\r\x1b[K" * sys.stderr.isatty() + text, err=True)
 
 
 def _show_version(context: click.Context, _: click.Parameter, asked: bool) -> None:
@@ -89,7 +92,7 @@ def _show_version(context: click.Context, _: click.Parameter, asked: bool) -> No
 def main(context: click.Context) -> None:
     """Evolve physical models of what a camera sees, track them, and say what happened to them."""
     package = logging.getLogger(__name__.partition(".")[0])
-    package.addHandler(_notices)
-    context.call_on_close(lambda: package.removeHandler(_notices))
+    package.addHandler(notices := _Notices())
+    context.call_on_close(lambda: package.removeHandler(notices))
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # results are closed as after Ctrl-C
     context.call_on_close(lambda: signal.signal(signal.SIGTERM, before))

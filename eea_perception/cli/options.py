@@ -24,7 +24,7 @@ _OPTIONS = (
     click.option(
         "--calibration", metavar="FILE...", multiple=True, help="ROS, OpenCV or Kalibr files, left first."
     ),
-    click.option("--left", metavar="TOPIC", help="The left images in a bag."),
+    click.option("--left", metavar="TOPIC", help="The left images in a bag, or a data set's camera."),
     click.option("--right", metavar="TOPIC_OR_PATH", help="The right images; `none` for one camera."),
     click.option(
         "--depth", metavar="TOPIC_OR_PATH", help="Depth images for the left camera; `none` to use none."

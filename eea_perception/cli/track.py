@@ -42,28 +42,35 @@ def command(
     """Model and track what each INPUT shows, and report lifts.
 
     INPUT is a rosbag2 (folder, .mcap or .db3), a ROS 1 .bag, a video, an image, or a folder that holds left/
-    and maybe right/ or depth/, with left.yaml and right.yaml beside them. Several inputs get a folder each in
-    OUT, with one lifts.csv and a runs.csv.
+    and maybe right/ or depth/, with left.yaml and right.yaml beside them.
+
+    Several inputs, a folder of them, or a LeRobot data set are a batch: each gets a folder in OUT, with one
+    lifts.csv, runs.csv and runs.html for all. So is a CSV file with the column `input`, whose other columns,
+    such as `target` and `up`, set each input's own parameters. DATA_SET/episode_7 is one episode.
     """
     parameters = parameters_from(**options)
-    out = out.expanduser()
+    inputs, out = tuple(path.expanduser() for path in inputs), out.expanduser()
     gc.disable()  # what the libraries make as they load is never garbage
     try:
+        from ..outputs.out_folder import RUNS
         from ..outputs.writing import held
-        from .batch import Job, is_batch, plan, track_all
+        from ..readers.lerobot import episode_at
+        from .batch import track_all
+        from .job import Job
+        from .plan import plan, recordings_of
     finally:
         gc.freeze()
         gc.enable()
     atexit.register(gc.freeze)  # nor need anything be collected on the way out
 
-    if len(inputs) > 1 or dask or (resume and is_batch(out)):
-        with held(out):
-            if not track_all(plan(inputs, out, parameters, resume, overwrite), out, jobs, dask):
-                raise SystemExit(1)
+    job, wanted = Job(inputs[0], out, parameters, resume, overwrite), recordings_of(inputs, parameters)
+    is_one = len(inputs) == 1 and (inputs[0].absolute() in wanted or episode_at(inputs[0]))
+    if is_one and not dask and not (resume and (out / RUNS).exists()):
+        click.echo(describe(job.run(progress=True), out))
     else:
-        click.echo(
-            describe(Job(inputs[0].expanduser(), out, parameters, resume, overwrite).run(progress=True), out)
-        )
+        with held(out):
+            if not track_all(plan(wanted, inputs, job), out, jobs, dask):
+                raise SystemExit(1)
 
 
 def track_recording(

@@ -47,11 +47,12 @@ class _Epoch:
     has_seen: bool = False
 
     def breaks_at(self, pair: StereoPair) -> bool:
-        """A jump in time, another calibration, another fixed frame, or depth that comes or goes."""
+        """A cut, a jump in time, another calibration, another fixed frame, or depth that comes or goes."""
         gap = pair.stamp - self.last.stamp
         too_long = self.interval is not None and gap > max(LONGEST_GAP, 5 * self.interval)
         return (
-            gap < 0
+            pair.cut
+            or gap < 0
             or too_long
             or pair.metric != self.setting.metric
             or pair.rig is not self.last.rig

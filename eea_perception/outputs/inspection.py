@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import InputError
 from ..parameters import Parameters
 from ..perception import Perception
+from ..readers.finding import recordings_in
 from ..readers.inputs import open_recording
 from .logged import warnings_into
 from .page import legible, page_of
@@ -16,7 +17,7 @@ from .sources import check_apart
 from .view import View, track_command, view_of
 from .writing import write_whole
 
-_MARK = b'<meta name="generator" content="eea inspect">'  # near the top of inspect.html
+_MARK = b'<meta name="generator" content="eea inspect">'  # near the top of the page
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,14 @@ class Inspection:
 
 
 def inspect_recording(recording: Path, out: Path, parameters: Parameters) -> Inspection:
-    """Model the first frame as `eea track` would. `out` is the page, or a folder for it."""
+    """Model the first frame of the first recording as `eea track` would. `out` is the page or its folder."""
     recording, page = recording.expanduser().absolute(), out.expanduser().absolute()
     if page.is_dir() or page.suffix.lower() not in (".html", ".htm"):
         page /= "inspect.html"
     _check_ours(page)
     check_apart(page, recording, parameters)
     warnings: list[str] = []
+    recording = recordings_in(recording, parameters)[0]
     with warnings_into(warnings), open_recording(recording, parameters) as pairs:
         result = Perception(parameters).update(next(iter(pairs)))
     name = recording.resolve().stem

@@ -13,7 +13,9 @@ from ..parameters import Parameters
 from .writing import as_text, held
 
 FRAMES, EVENTS, LIFTS, SUMMARY, RUNS = "frames.jsonl", "events.jsonl", "lifts.csv", "summary.json", "runs.csv"
-_OPTIONAL = {"report.html": "report", "results.mcap": "mcap", "overlay.mp4": "video"}  # and their parameters
+REPORT, PEAK, RUNS_PAGE = "report.html", "peak.jpg", "runs.html"
+PEAK_MARK = b"eea_perception"  # its comment
+_OPTIONAL = {REPORT: "report", PEAK: "report", "results.mcap": "mcap", "overlay.mp4": "video"}  # by parameter
 _FOLDERS = ("urdf", "simulations")
 # The name of each result and a sign near its start, both as regular expressions, in every release so far.
 # The summary goes last, since it vouches for the files that have no sign.
@@ -21,7 +23,9 @@ _SIGNS = {
     r"urdf/objects?(_\d+)+\.urdf": rb"<!-- Solid, at",
     r"simulations/\d{3,}-(alone|(release|lift|push)-\d+)\.(json|gif)": rb'"format_version"|^GIF',
     r"results\.mcap|overlay\.mp4": rb"",
-    r"report\.html": rb"<title>eea_perception",
+    r"report\.html": rb"<title>eea_perception(?! inspect)",
+    r"peak\.jpg": PEAK_MARK,
+    r"runs\.html": rb"<title>eea_perception runs",
     r"events\.jsonl": rb'"type":.*"onset":',
     r"frames\.jsonl": rb'"version":.*"frame":.*"stamp":',
     r"lifts\.csv": rb"input\W+object\W+onset",
@@ -106,7 +110,7 @@ def _shows(path: Path, sign: bytes) -> bool:
 
 def _would_write(path: Path, parameters: Parameters | None) -> bool:
     if parameters is None:
-        return path.name in (RUNS, LIFTS)
+        return path.name in (RUNS, RUNS_PAGE, LIFTS)
     if path.name in _OPTIONAL:
         return getattr(parameters, _OPTIONAL[path.name])
     return path.name in (FRAMES, EVENTS, LIFTS, SUMMARY) or path.suffix == ".urdf"

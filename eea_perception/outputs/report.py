@@ -13,6 +13,7 @@ from ..physics.inertia import inertia_of
 from ..scene.geometry import Array
 from ..scene.observation import Observation
 from ..scene.structure import Event, Object, Structure
+from .out_folder import REPORT
 from .page import legible, page_of
 from .rejections import RejectionList
 from .report_samples import Album, Trace
@@ -71,7 +72,7 @@ class ReportWriter:
     def close(self) -> None:
         if self._last:
             self._album.finish(self._seconds, self._last)
-        write_whole(self._out / "report.html", page_of("report", self._data()))
+        write_whole(self._out / REPORT, page_of("report", self._data()))
 
     def _follow(self, thing: Object, result: Result) -> None:
         if thing.id not in self._stories:

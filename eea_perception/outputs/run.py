@@ -36,7 +36,7 @@ def track_recording(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Summary:
-    """Track a bag, video, image or folder. Nothing in `out` is touched until the first frame is tracked."""
+    """Track one recording or episode. Nothing in `out` is touched until the first frame is tracked."""
     path, out, parameters = (
         Path(recording).expanduser().absolute(),
         Path(out).expanduser(),
@@ -112,6 +112,10 @@ def _writing(
 
 def _writers(parameters: Parameters) -> Iterator[Any]:
     yield UrdfWriter
+    if parameters.report:
+        from .peak import PeakWriter
+
+        yield PeakWriter
     if parameters.mcap:
         from .replay import ReplayWriter
 

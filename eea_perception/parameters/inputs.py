@@ -13,7 +13,11 @@ class InputParameters:
     """Where images and calibration come from."""
 
     left: Annotated[
-        str, Meta(description="Topic of the left images. Empty: found in a bag; the default topic on a node.")
+        str,
+        Meta(
+            description="Topic of the left images, or a data set's camera. Empty: found in a recording; the "
+            "default topic on a node."
+        ),
     ] = ""
     right: Annotated[
         str,
@@ -110,3 +114,4 @@ class InputParameters:
             description="Frames a second of images and videos. 0: their own times, else 30.",
         ),
     ] = 0.0
+    cuts: Annotated[bool, Meta(description="Look for cuts in a video, and start afresh at each.")] = True

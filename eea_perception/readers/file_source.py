@@ -1,4 +1,4 @@
-"""The frames of videos, images and folders of them."""
+"""The frames of videos, images, folders of them, and episodes of data sets."""
 
 from __future__ import annotations
 
@@ -6,44 +6,28 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from pathlib import Path
-
-import cv2
-import numpy as np
 
 from ..camera.assembly import Assembler
 from ..camera.calibration_files import read_calibration
-from ..camera.encodings import ImageDecoder, check_size
+from ..camera.encodings import ImageDecoder
 from ..camera.topics import STEREO_INSTEAD, mask_sources, sides_of
 from ..errors import InputError
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
 from ..robot.state import RobotState
+from .cuts import with_cuts
 from .file_names import partners, skews_of, stamps_of, views_among
 from .folders import listed
 from .image_files import FrameFolder, Frames, depth_folder, images_in, is_image, mask_folders, read_image
+from .lerobot import episode_at
 from .source import Picture, Shot, warn_of_unused_depth
+from .video_files import DEFAULT_FPS, Clip, Video, is_video
 
-DEFAULT_FPS = 30.0
-_VIDEOS = {
-    ".mp4",
-    ".m4v",
-    ".mov",
-    ".avi",
-    ".mkv",
-    ".webm",
-    ".mpg",
-    ".mpeg",
-    ".mts",
-    ".ts",
-    ".wmv",
-    ".gif",
-    ".h264",
-}
 _INPUTS = (
-    "a rosbag2, a ROS 1 .bag, a video, an image, a folder of images, or a folder with left/ and maybe right/ "
-    "or depth/"
+    "a rosbag2, a ROS 1 .bag, a video, an image, a folder of any of these, a folder with left/ and maybe "
+    "right/ or depth/, or a LeRobot data set"
 )
 _Still = tuple[float, float, tuple[Picture, ...]]  # stamp, how much later the right's is, images
 
@@ -52,12 +36,19 @@ logger = logging.getLogger(__name__)
 
 class FileSource:
     def __init__(self, path: Path, parameters: Parameters, stack: ExitStack) -> None:
-        eyes = _eyes(path, parameters)
-        self.description = " and ".join(map(str, eyes))
+        self._fps, self._files, views = parameters.fps, list[Sequence[Path | None]](), {}
+        if episode := episode_at(path):
+            cameras = episode.data_set.cameras(parameters, tell=True)
+            self._videos: list[Clip] = [episode.clip(camera, stack) for camera in cameras]
+            self.description, eyes = f"{' and '.join(cameras)} in {path}", [path] * len(cameras)
+            self._fps = self._fps or episode.data_set.info.fps
+        else:
+            eyes = _eyes(path, parameters)
+            self._videos = [Video(eye, stack) for eye in eyes if is_video(eye)]
+            self.description = " and ".join(map(str, eyes))
+        self._may_be_cut, self._targets = parameters.cuts and not episode, parameters.target
         calibrations = read_calibration(parameters.calibration or _calibration_beside(eyes[0]))
         self.assembler = Assembler(parameters, calibrations=calibrations)
-        self._videos = [_Video(eye, stack) for eye in eyes if _is_video(eye)]
-        self._fps, self._files, views = parameters.fps, list[Sequence[Path | None]](), {}
         if self._videos:
             if len(self._videos) != len(eyes):
                 raise InputError(f"of {self.description}, one is a video and one is not: give two of a kind")
@@ -73,18 +64,28 @@ class FileSource:
             self._stamps = stamps_of(lefts, self._fps, DEFAULT_FPS)
             self._skews = skews_of(lefts, self._files[-1])
             self.length, frames = len(lefts), Frames(lefts, parameters.max_skew)
+        self._find_companions(eyes[0], views.get("depth", ()), frames, parameters)
+
+    def _find_companions(
+        self, left: Path, depths: Sequence[Path], frames: Frames, parameters: Parameters
+    ) -> None:
         self._masks = mask_folders(mask_sources(parameters.target), frames)
         self._ignore_masks = mask_folders(sides_of(parameters.ignore_mask), frames)
         self.robot_state = RobotState(parameters, self.assembler.transforms)
         if topic := self.robot_state.asked_topic:
-            raise InputError(f"there is no file {topic}, and {path} has no topics: give a URDF file")
+            raise InputError(f"there is no file {topic}, and {left} has no topics: give a URDF file")
         stereo = len(self._videos or self._files) == 2 or parameters.side_by_side
-        self._depth = _depth(eyes[0], views.get("depth", ()), frames, stereo, parameters)
+        self._depth = _depth(left, depths, frames, stereo, parameters)
         if self._depth:
             self.description += f" with {self._depth.path}"
 
     def shots(self) -> Iterator[Shot | InputError]:
-        for number, still in enumerate(self._video_frames() if self._videos else self._stills()):
+        stills: Iterator[tuple[_Still | InputError, bool]]
+        if self._videos and self._may_be_cut:
+            stills = with_cuts(self._video_frames(), lambda still: still[2][0]())
+        else:
+            stills = zip(self._video_frames() if self._videos else self._stills(), repeat(False))
+        for number, (still, cut) in enumerate(stills):
             if isinstance(still, InputError):
                 yield still
             else:
@@ -94,7 +95,19 @@ class FileSource:
                 masks = tuple(folder.of(number) for folder in self._masks)
                 ignore_masks = tuple(folder.of(number) for folder in self._ignore_masks)
                 depth = self._depth.of(number) if self._depth else None
-                yield Shot(viewpoint, images, masks, depth, ignore_masks, self.robot_state.posture(viewpoint))
+                if cut:
+                    self._tell_of_cut(number, stamp)
+                posture = self.robot_state.posture(viewpoint)
+                yield Shot(viewpoint, images, masks, depth, ignore_masks, posture, cut)
+
+    def _tell_of_cut(self, number: int, stamp: float) -> None:
+        places = [text for text in self._targets if text.strip().lower().startswith(("box", "point"))]
+        anew = f", and {' and '.join(places)} may now be on another thing" * bool(places)
+        logger.warning(
+            "The video has a cut at frame %d, %.2f s in, so tracking starts afresh%s: give each take as a "
+            "video of its own, or if this is no cut, set `cuts` to false",
+            number, stamp, anew,
+        )  # fmt: skip
 
     def _stills(self) -> Iterator[_Still | InputError]:
         decode = ImageDecoder().decode_file
@@ -116,55 +129,19 @@ class FileSource:
             yield number / self._fps if self._fps else stamps[0], stamps[-1] - stamps[0], pictures
 
 
-class _Video:
-    def __init__(self, path: Path, stack: ExitStack) -> None:
-        self.path, self._capture = path, cv2.VideoCapture(str(path.resolve()))
-        stack.callback(self._capture.release)
-        if not self._capture.isOpened():
-            raise InputError(
-                f"{path} is damaged, or is a video that OpenCV cannot decode: convert it with ffmpeg"
-            )
-        check_size(
-            *(round(self._capture.get(n)) for n in (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
-        )
-        fps = self._capture.get(cv2.CAP_PROP_FPS)
-        self.fps = fps if 0 < fps < 1e4 else DEFAULT_FPS
-        self.length = max(round(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
-
-    def pictures(self) -> Iterator[tuple[float, Picture]]:
-        """With their stamps, as the rate may vary. Already decoded, since only that shows where it ends."""
-        count, stamp = 0, -1 / self.fps
-        while (frame := self._capture.read())[0]:
-            count += 1
-            stored = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1e3
-            stamp = stored if stored > stamp else stamp + 1 / self.fps  # a bare stream has no times
-            yield stamp, partial(np.asarray, frame[1])
-        if count < self.length - 2:  # some containers only estimate their length
-            logger.warning(
-                "%s is cut short or damaged: it was read to frame %d of %d",
-                self.path.name,
-                count,
-                self.length,
-            )
-
-
-def _is_video(path: Path) -> bool:
-    return path.suffix.lower() in _VIDEOS and path.is_file()
-
-
 def _is_footage(path: Path) -> bool:
-    return path.is_dir() or is_image(path) or _is_video(path)
+    return path.is_dir() or is_image(path) or is_video(path)
+
+
+def sides_in(folder: Path) -> dict[str, Path]:
+    """The footage that is called `left` or `right`."""
+    named = listed(folder, lambda entry: entry.stem.lower() in ("left", "right") and _is_footage(entry))
+    return {entry.stem.lower(): entry for entry in named}
 
 
 def _eyes(path: Path, parameters: Parameters) -> list[Path]:
     """The left footage and maybe the right."""
-    sides = {}
-    if path.is_dir():
-        sides = {
-            entry.stem.lower(): entry
-            for entry in listed(path, _is_footage)
-            if entry.stem.lower() in ("left", "right")
-        }
+    sides = sides_in(path) if path.is_dir() else {}
     if not _is_footage(path) or (path.is_dir() and "left" not in sides and not listed(path, is_image)):
         raise InputError(f"{path} is not a recording: give {_INPUTS}")
     if parameters.left:

@@ -1,4 +1,4 @@
-"""Files in the order that people number them."""
+"""Files in the order that people number them, and files that are not really there."""
 
 from __future__ import annotations
 
@@ -6,6 +6,10 @@ import re
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
+
+from ..errors import InputError
+
+_POINTER = b"version https://git-lfs"
 
 
 def listed(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
@@ -17,3 +21,12 @@ def listed(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
 def _natural(path: Path) -> tuple[list[str | Decimal], str]:
     pieces = re.split(r"(\d+(?:\.\d+)?)", path.stem.lower())
     return [Decimal(piece) if n % 2 else piece for n, piece in enumerate(pieces)], path.name
+
+
+def check_fetched(path: Path) -> None:
+    """Refuse what a partial download or a clone without Git LFS leaves in a file's place."""
+    if not path.exists():
+        raise InputError(f"{path} is missing: download the whole data set")
+    with path.open("rb") as file:
+        if file.read(len(_POINTER)) == _POINTER:
+            raise InputError(f"{path} is only a Git LFS pointer: run `git lfs pull` in its repository")

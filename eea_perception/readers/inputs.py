@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from ..camera.rig import StereoPair
@@ -18,7 +19,9 @@ from ..scene.geometry import Array
 from .bag import is_bag_file
 from .bag_source import BagSource
 from .file_source import FileSource
+from .finding import recordings_in
 from .folders import listed
+from .lerobot import episode_at, is_data_set, read_data_set
 from .source import Shot, Source
 
 _BYTES_AHEAD, _FRAMES_AHEAD = 64_000_000, 64  # decoded before they are asked for
@@ -30,11 +33,15 @@ logger = logging.getLogger(__name__)
 
 
 def open_recording(path: str | Path, parameters: Parameters | None = None) -> Recording:
-    """A bag, a video, an image or a folder. Raises InputError if it cannot be used."""
+    """A bag, a video, an image, a folder or an episode. Raises InputError if it cannot be used."""
     path, parameters = Path(path).expanduser(), parameters or Parameters()
     try:
-        if not path.exists():
+        if not path.exists() and not episode_at(path):
             raise InputError(f"{path} does not exist")
+        if path.is_dir() and (found := recordings_in(path, parameters)) != [path]:
+            raise InputError(f"{path} holds several recordings, or episodes: give one, such as {found[0]}")
+        if is_data_set(path):
+            read_data_set(path).cameras(parameters)  # says why it has none to give
         is_bag = bool(listed(path, _marks_bag)) if path.is_dir() else is_bag_file(path)
         with ExitStack() as stack:
             source = (BagSource if is_bag and not (path / "left").is_dir() else FileSource)(
@@ -67,7 +74,7 @@ class Recording:
         self._ahead: deque[tuple[Shot, Future[_Decoded]] | InputError] = deque()
         self._lead, self._delivered = 1, 0
         self._causes: dict[str, str] = {}
-        self._warned = 0
+        self._warned, self._cut = 0, False
 
     def __length_hint__(self) -> int:
         return self.length
@@ -114,7 +121,9 @@ class Recording:
         if isinstance(upcoming, InputError):
             raise upcoming
         shot, decoding = upcoming
+        self._cut |= shot.cut  # also if this frame is dropped
         pair = self._source.assembler.pair(shot.viewpoint, *decoding.result())
+        pair, self._cut = replace(pair, cut=True) if self._cut else pair, False
         return with_ignored(pair, shot.posture, shot.ignore_masks, self._warn_once)
 
     def _drop(self, message: str) -> None:

@@ -25,6 +25,7 @@ class Shot:
     depth: Picture | None = None
     ignore_masks: tuple[Picture, ...] = ()
     posture: Posture | None = None
+    cut: bool = False
 
 
 def warn_of_unused_depth(depth: object, cause: object) -> None:
