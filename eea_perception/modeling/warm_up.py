@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -26,14 +28,15 @@ _UP = np.array([0.0, -1, 0])
 
 def warm_up(parameters: Parameters) -> None:
     if parameters.method == "fast":
-        _warm_up_default(parameters)
+        _warm_up_default("scene" in parameters.target)
     else:
         from .papers import paper_method
 
         paper_method(parameters)
 
 
-def _warm_up_default(parameters: Parameters) -> None:
+@cache  # once a process, however many recordings it tracks
+def _warm_up_default(with_light: bool) -> None:
     for depth in (None, *_DEPTHS):
         _run("mask:given", depth)
     _run("dark", _DEPTHS[0])
@@ -46,7 +49,7 @@ def _warm_up_default(parameters: Parameters) -> None:
     cast(track.genes, bundle(np.zeros(3), _UP))
     view_loss(track.genes, fix.evidence, 0, track.appearance.noise)
     total_loss(track.genes, fix.pose[None], fix.evidence, track.shape.hints, track.appearance.noise)
-    if "scene" in parameters.target:
+    if with_light:
         light_on([track], method.frame, Plane(_UP, -0.2))
 
 

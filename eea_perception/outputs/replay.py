@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,7 @@ class ReplayWriter:
         return self._writer.register_channel(name, "cdr", schema, {"offered_qos_profiles": _qos(topic)})
 
 
+@cache
 def _qos(topic: Topic) -> str:
     """Keep-last and reliable, in the numbers that rosbag2 reads, so that latched topics play as latched."""
     durations = {
