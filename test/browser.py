@@ -36,6 +36,7 @@ class Tab:
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", **target, flatten=True)
         self.call("Runtime.enable")
+        self.call("Log.enable")
 
     def call(self, method, **params):
         message = {"id": 1, "method": method, "params": params, **self._session}
@@ -43,13 +44,14 @@ class Tab:
         self._process.stdin.flush()
         while "id" not in (answer := self._next_message()):
             assert answer["method"] != "Runtime.exceptionThrown", answer
+            assert answer["params"].get("entry", {}).get("level") != "error", answer
         assert "error" not in answer, answer
         return answer["result"]
 
-    def open(self, page, width=1200, height=900, density=1):
+    def open(self, page, width=1200, height=900, density=1, fragment=""):
         size = {"width": width, "height": height, "deviceScaleFactor": density, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
-        self.call("Page.navigate", url=page.as_uri())
+        self.call("Page.navigate", url=page.as_uri() + fragment)
         while self.value("document.readyState") != "complete":
             pass
 
@@ -87,7 +89,8 @@ class Tab:
 
     def keys(self, *keys, modifiers=0):
         for key in keys:
-            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, modifiers=modifiers)
+            text = "\r" * (key == "Enter")  # which is what presses a button
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text, modifiers=modifiers)
 
     def _next_message(self):
         while b"\0" not in self._unread:

@@ -4,6 +4,9 @@ import logging
 import signal
 from contextlib import suppress
 
+import pytest
+from browser import browser
+
 # Importing ROS's launch makes every later logger keep its records to itself, where caplog cannot see them.
 with suppress(ImportError):
     import launch.logging  # noqa: F401
@@ -13,3 +16,10 @@ logging.setLoggerClass(logging.Logger)
 def pytest_sessionstart():
     """A shell's background jobs ignore Ctrl-C, and the processes that tests interrupt would inherit that."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session")
+def tab(tmp_path_factory):
+    """One browser for all pages, since it is slow to start."""
+    with browser(tmp_path_factory.mktemp("profile")) as tab:
+        yield tab

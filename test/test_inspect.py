@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cv2
 import pytest
-from browser import CTRL, SHIFT, browser
+from browser import CTRL, SHIFT
 from click.testing import CliRunner
 from known_results import known_result
 
@@ -46,12 +46,6 @@ def page(bag):
     ):
         assert words in done.output
     return bag.parent / "inspect.html"
-
-
-@pytest.fixture(scope="module")
-def tab(tmp_path_factory):
-    with browser(tmp_path_factory.mktemp("profile")) as tab:
-        yield tab
 
 
 def pixel(tab, x, y, size=(640, 480)):

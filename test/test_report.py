@@ -1,10 +1,8 @@
 import json
 import re
-import subprocess
 from itertools import pairwise
 
 import pytest
-from browser import chromium_command
 from known_results import known_result
 
 from eea_perception.experiments.filming_scenes import dumbbell, hammer, moved, solid
@@ -36,13 +34,10 @@ def data_of(report):
     return json.loads(re.search(r'id="data">(.*?)</script>', report.read_text("utf-8"))[1])
 
 
-def in_chromium(report, fragment=""):
+def shown(tab, report, fragment=""):
     """The page's elements once its script has run."""
-    flags = ["--enable-logging=stderr", "--dump-dom", report.as_uri() + fragment]
-    command = [*chromium_command(report.parent / "profile"), *flags]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    assert "CONSOLE" not in done.stderr
-    return done.stdout.partition("<body>")[2].partition("<script")[0]
+    tab.open(report, fragment=fragment)
+    return tab.value("document.body.innerHTML").partition("<script")[0]
 
 
 def lift(name=None):
@@ -54,9 +49,9 @@ def lift(name=None):
         )
 
 
-def test_the_page_shows_the_run_and_keeps_names_as_text(tmp_path):
+def test_the_page_shows_the_run_and_keeps_names_as_text(tab, tmp_path):
     report = report_of(tmp_path, lift(name="</script><i>$data"))
-    page = in_chromium(report, "#frame=13")
+    page = shown(tab, report, "#frame=13")
     for expected in ("2 objects, 1 lift", "sphere Ø 70", "box 46 × 101 × 46", "0.43 s · frame 13", "0.33 s"):  # noqa: RUF001
         assert expected in page
     assert "&lt;/script&gt;&lt;i&gt;$data (1): lifted" in page
@@ -65,7 +60,7 @@ def test_the_page_shows_the_run_and_keeps_names_as_text(tmp_path):
     assert not re.search(r"https?:|NaN|undefined", page)
 
 
-def test_the_controls_move_through_the_run(tmp_path):
+def test_the_controls_move_through_the_run(tab, tmp_path):
     report = report_of(tmp_path, lift())
     user = """<script>
       const seen = [], look = () => seen.push(byId("now").textContent.split(" ").at(-1));
@@ -77,22 +72,22 @@ def test_the_controls_move_through_the_run(tmp_path):
       byId("facts").textContent = seen.join(" ");
     </script>"""
     report.write_text(report.read_text("utf-8") + user, "utf-8")
-    assert "6 8 13 none Pause" in in_chromium(report)
+    assert "6 8 13 none Pause" in shown(tab, report)
 
 
-def test_the_page_says_when_nothing_was_seen(tmp_path):
-    page = in_chromium(report_of(tmp_path, (known_result({}, n) for n in range(3))))
+def test_the_page_says_when_nothing_was_seen(tab, tmp_path):
+    page = shown(tab, report_of(tmp_path, (known_result({}, n) for n in range(3))))
     assert "Nothing was modelled" in page
     assert not re.search(r"NaN|undefined|null", page)
 
 
-def test_the_page_shows_what_was_turned_down_and_lost(tmp_path):
+def test_the_page_shows_what_was_turned_down_and_lost(tab, tmp_path):
     rejections = (
         Rejection("point:5,6", None, "<b>no depth", True),
         Rejection("auto", (1, 2, 30, 40), "too flat"),
     )
     lost = Event("lost", 0, 0.0, 0.0, 1, (10,), reason="left the image")
-    page = in_chromium(report_of(tmp_path, [known_result({1: BALL}, events=[lost], rejections=rejections)]))
+    page = shown(tab, report_of(tmp_path, [known_result({1: BALL}, events=[lost], rejections=rejections)]))
     for expected in (
         "no lifts seen, 1 target not met",
         "A target is not met: point:5,6: &lt;b&gt;no depth",
@@ -103,9 +98,9 @@ def test_the_page_shows_what_was_turned_down_and_lost(tmp_path):
         assert expected in page
 
 
-def test_the_top_of_the_page_says_that_a_run_is_incomplete(tmp_path):
+def test_the_top_of_the_page_says_that_a_run_is_incomplete(tab, tmp_path):
     results = (known_result({1: BALL}, n) for n in range(3))
-    top = in_chromium(report_of(tmp_path, results, KeyboardInterrupt())).partition("</header>")[0]
+    top = shown(tab, report_of(tmp_path, results, KeyboardInterrupt())).partition("</header>")[0]
     for expected in ("Interrupted after 3 frames", "Verdict: unsure", "&lt;u&gt;an eye is frozen"):
         assert expected in top
 

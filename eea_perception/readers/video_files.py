@@ -60,7 +60,7 @@ class Video:
                 "ffmpeg"
             ) from error
         check_size(*size)
-        stream.thread_type = "AUTO"
+        stream.codec_context.thread_type = "AUTO"
         rate = float(stream.average_rate or stream.guessed_rate or 0)
         self.fps = rate if 0 < rate < 1e4 else DEFAULT_FPS
         self.length = length or stream.frames or round((self._file.duration or 0) / av.time_base * self.fps)
