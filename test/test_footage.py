@@ -4,6 +4,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+import videos
 from camera_messages import picture, ros_yaml, stereo, write_bag
 
 from eea_perception.errors import InputError
@@ -177,6 +178,16 @@ def test_a_video_that_lost_frames_keeps_its_times(tmp_path, caplog):
     assert "gap of 1.05 s" in caplog.text
 
 
+def test_a_phone_video_is_turned_upright(tmp_path):
+    frame = np.zeros((48, 64, 3), np.uint8)
+    frame[:16, :16] = 255
+    data = videos.write_video(tmp_path / "a.mp4", [frame]).read_bytes()
+    matrix, clockwise = data.index(b"tkhd") + 44, np.array([0, 1, 0, -1, 0]) * 2**16
+    (tmp_path / "a.mp4").write_bytes(data[:matrix] + clockwise.astype(">i4").tobytes() + data[matrix + 20 :])
+    (image,) = read(tmp_path / "a.mp4")[0].images
+    assert image.shape == (64, 48, 3) and image[:8, -8:].min() > 200
+
+
 def test_a_truncated_video_says_where_it_ended(tmp_path, caplog):
     video = write_video(tmp_path / "a.avi")
     video.write_bytes(video.read_bytes()[:-4000])
@@ -205,12 +216,14 @@ def test_masks_from_a_folder_follow_names_or_frame_numbers(folder):
     [
         ("nothing", "does not exist"),
         ("notes.txt", "not a recording"),
-        ("", "not a recording"),
+        ("empty", "not a recording"),
+        ("", "give one, such as .*a.mp4"),
         ("a/a.mp4", "damaged"),
     ],
 )
 def test_what_is_no_recording_is_refused(tmp_path, name, words):
-    (tmp_path / "a").mkdir()
+    for folder in ("a", "empty"):
+        (tmp_path / folder).mkdir()
     for junk in ("notes.txt", "a/a.mp4"):
         (tmp_path / junk).write_text("hello")
     with pytest.raises(InputError, match=words):

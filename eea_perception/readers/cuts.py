@@ -53,11 +53,9 @@ class _Step:
 
 def with_cuts(items: Iterable[Item], image_of: Callable[[Item], Array]) -> Iterator[tuple[Item, bool]]:
     """Each with whether a cut comes before it. Only a suspicion makes it read ahead."""
-    source, ahead, past = (
-        _stepped(items, image_of),
-        deque[tuple[Item, _Step]](),
-        deque[_Step]((), _NEIGHBOURS),
-    )
+    source = _stepped(items, image_of)
+    ahead: deque[tuple[Item, _Step]] = deque()
+    past: deque[_Step] = deque(maxlen=_NEIGHBOURS)
 
     def coming() -> list[_Step]:
         """The next few, and if they only repeat a frame, on to the first that does not."""

@@ -13,8 +13,6 @@ from ..errors import InputError
 from .folders import check_fetched
 from .source import Picture
 
-_ROWS = 64  # read at once: each may hold a picture from every camera
-
 
 def batches_of(path: Path) -> Iterator[Any]:
     """Arrow record batches."""
@@ -27,7 +25,7 @@ def batches_of(path: Path) -> Iterator[Any]:
         if file.read() != b"PAR1":  # the library would print a panic
             raise damaged
     try:
-        yield from read_parquet(str(path), batch_size=_ROWS)
+        yield from read_parquet(str(path))
     except (KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # Rust's panics are no Exceptions

@@ -68,8 +68,10 @@ class Video:
     def pictures(self) -> Iterator[tuple[float, Picture]]:
         """Already decoded, since only that shows where it ends."""
         count, stamp, origin = 0, -1 / self.fps, None
+        # A bare stream has no times, and AVI has none for frames that are stored out of order.
+        is_timed = not (self._file.format.name == "avi" and self._stream.codec_context.has_b_frames)
         for frame in self._frames():
-            time = frame.time or 0.0  # a bare stream has no times
+            time = (frame.time or 0.0) * is_timed
             if self._start and time < self._start - 0.5 / self.fps:
                 continue
             if self._most and time > self._start + (self._most - 0.5) / self.fps:
