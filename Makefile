@@ -1,7 +1,7 @@
 # Each target makes the environment that it needs in .venv: see tools/environment.sh.
 PYTHON := .venv/bin/python
 READY := .venv/ready-$(or $(ROS_DISTRO),pip)
-INPUTS := setup.py requirements.txt tools/environment.sh tools/tf2_msgs.sh
+INPUTS := setup.py requirements.txt tools/environment.sh tools/messages.sh
 
 # Packages are installed uncompiled, which is quicker, so Python must keep the bytecode of what gets used.
 unexport PYTHONDONTWRITEBYTECODE
@@ -35,6 +35,7 @@ $(READY): $(INPUTS)
 
 .venv/ready-test: $(READY) requirements-test.txt
 	$(PYTHON) -m pip install --quiet --requirement requirements-test.txt --constraint .venv/constraints.txt
+	if [ -e .venv/tf2_msgs.log ]; then bash tools/messages.sh .venv all; fi
 	@touch $@
 
 .venv/ready-lint: $(READY)

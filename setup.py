@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from setuptools import find_packages, setup
 
 NAME = "eea_perception"
-NODES = ("stereo_subscriber", "modeler", "motion_inference", "pipeline", "player")
+NODES = ("stereo_subscriber", "modeler", "motion_inference", "pipeline", "player", "moveit_bridge")
 ROOT = Path(__file__).resolve().parent
 MANIFEST = ElementTree.parse(ROOT / "package.xml")
 

@@ -32,6 +32,8 @@ class Perception:
         parameters = parameters or Parameters()
         self.modeler = Modeler(parameters)
         self.inference = MotionInference(parameters)
+        self.watch, self.watch_point = self.modeler.watch, self.modeler.watch_point
+        self.forget, self.verify_grasp = self.modeler.forget, self.inference.verify_grasp
 
     def update(self, pair: StereoPair) -> Result:
         start = time.perf_counter()
@@ -40,6 +42,7 @@ class Perception:
         except SystemError as error:
             raise _interrupt_behind(error) from None
         structure, events = self.inference.update(observation)
+        self.modeler.structure = structure
         ms = 1e3 * (time.perf_counter() - start)
         return Result(
             pair.at(observation.camera_pose), observation, structure, events, self.modeler.insight(), ms

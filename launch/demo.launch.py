@@ -14,7 +14,7 @@ ARGUMENTS = {
 
 def film_then_replay(context):
     out = context.launch_configurations["out"]
-    values = {**parameters(context), "bag": f"{out}/bag", "loop": str(is_set(context, "rviz"))}
+    values = {**parameters(context, but="out"), "bag": f"{out}/bag", "loop": str(is_set(context, "rviz"))}
     film = [ExecutableInPackage("eea", PACKAGE), "demo", "--film-only", "-o", out]
 
     def when_filmed(event, context):

@@ -1,7 +1,7 @@
 """On a robot: ros2 launch eea_perception robot.launch.py left:=TOPIC right:=TOPIC"""
 
 from eea_perception.ros.environment import THREE_NODES
-from eea_perception.ros.launching import ROBOT, describe, is_set, node, parameters
+from eea_perception.ros.launching import ROBOT, bridge, describe, is_set, nodes, parameters
 
 ARGUMENTS = {
     "left": ("", "Topic of the left images. Empty: as in params, else /stereo/left/image_raw"),
@@ -14,11 +14,11 @@ ARGUMENTS = {
 }
 
 
-def nodes(context):
-    values = parameters(context, "left", "right", "depth", "left_info", "right_info", *ROBOT)
+def start(context):
+    values = parameters(context, "left", "right", "depth", "left_info", "right_info", *ROBOT, but="separate")
     executables = THREE_NODES if is_set(context, "separate") else ["pipeline"]
-    return [node(executable, values, respawn=True) for executable in executables]
+    return nodes(context, executables, values, respawn=True) + bridge(context, values)
 
 
 def generate_launch_description():
-    return describe(ARGUMENTS, nodes)
+    return describe(ARGUMENTS, start)

@@ -35,6 +35,6 @@ else
   install --editable .
   if [ "$(uname -sm)" = "Linux x86_64" ]; then
     install "ros-jazzy-rclpy[fastrtps]" ros-jazzy-{sensor,visualization,diagnostic}-msgs ros-jazzy-std-srvs cv-bridge
-    bash tools/tf2_msgs.sh .venv
+    bash tools/messages.sh .venv
   fi
 fi

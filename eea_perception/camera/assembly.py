@@ -17,6 +17,7 @@ from ..scene.geometry import Array, make_pose
 from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
 from .depth import DepthCamera, DepthView
 from .encodings import decode_depth
+from .gripper import Gripper
 from .links import Wait
 from .masks import halves, masks_for
 from .rig import Rig, StereoPair
@@ -44,6 +45,7 @@ class Viewpoint:
     depth: DepthView | None  # None also for depth that is aligned already
     camera_frame: str  # of the left images
     rectifying: Array  # the rig from that frame
+    gripper: Array | None = None  # that frame from `gripper_frame`
 
 
 class Assembler:
@@ -63,7 +65,7 @@ class Assembler:
         self.transforms = TransformHistory()
         self._parameters, self._placed = parameters, placed
         self.rectified = self._is_rectified(topic)
-        self._depth = DepthCamera()
+        self._depth, self._gripper = DepthCamera(), Gripper(parameters.gripper_frame, self.transforms)
         if any(calibration.raw_only for calibration in calibrations):
             if parameters.rectified == "true":
                 raise InputError(
@@ -112,13 +114,14 @@ class Assembler:
         rectifying = (calibrations[0] or Calibration()).rectifying(self.rectified)
         view = self._depth_view(stamp, frame, depth_frame, wait) if depth else None
         fixed = frame_name(self._parameters.fixed_frame) or self.transforms.root_of(frame)
-        if fixed == frame or not self._placed:
-            return Viewpoint(stamp, calibrations, frame, None, "camera", view, frame, rectifying)
-        pose = self.transforms.pose(fixed, frame, stamp, wait)
+        pose = self.transforms.pose(fixed, frame, stamp, wait) if self._placed else None
+        gripper = self._gripper.pose(frame, stamp, wait or Wait()) if self._placed else None
+        if fixed == frame or pose is None:
+            return Viewpoint(stamp, calibrations, frame, None, "camera", view, frame, rectifying, gripper)
         if (fixed, frame) not in self._anchors:
             self._anchors[fixed, frame] = self._anchor(fixed, frame, pose)
         anchor = self._anchors[fixed, frame]
-        return Viewpoint(stamp, calibrations, fixed, pose, anchor, view, frame, rectifying)
+        return Viewpoint(stamp, calibrations, fixed, pose, anchor, view, frame, rectifying, gripper)
 
     def review(self, viewpoint: Viewpoint, skew: float = 0.0) -> None:
         """Warns of what stamps and TF show to be wrong. Call it once for each frame, in order.
@@ -152,9 +155,10 @@ class Assembler:
         masks = masks_for(masks, images, may_split=split)
         rig, anchor = self._rig[1], viewpoint.anchor
         depth = None if depth is None else self._depth.laid_over(rig.cameras[0], depth, viewpoint.depth)
-        return StereoPair(
+        pair = StereoPair(
             viewpoint.stamp, _alike(images), rig, viewpoint.frame_id, pose, anchor, masks, depth
         )
+        return self._gripper.placed_in(pair, viewpoint.rectifying, viewpoint.gripper)
 
     def _is_rectified(self, topic: str) -> bool:
         given = self._parameters.rectified

@@ -106,6 +106,7 @@ class StereoPair:
     # along the optical axis, widened by its margin; infinite where there is none; 0 under `ignore_mask`.
     # The first call for an eye does the work, in any thread. Do not write to the result, which is kept.
     ignored: Callable[[int], Array] | None = None
+    gripper: Array | None = None  # the fixed frame from the one that a held thing should keep still in
 
     @property
     def metric(self) -> bool:

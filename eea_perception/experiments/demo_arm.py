@@ -1,4 +1,4 @@
-"""pybullet's Panda lifts a dumbbell and puts it down. Only friction holds it."""
+"""pybullet's Panda picks a thing up. Only friction holds it."""
 
 from __future__ import annotations
 
@@ -16,10 +16,18 @@ from ..rendering.bullet import OPTICAL_TO_OPENGL, depth_from, projection
 from ..rendering.genes import genes_of
 from ..rendering.shade import bundle, cast
 from ..rendering.window import enclosing, stretched, window_of
-from ..scene.geometry import Array, inverse, make_pose, quaternion_of, rotation_from_vector
+from ..scene.geometry import (
+    Array,
+    inverse,
+    make_pose,
+    quaternion_of,
+    rotation_from_quaternion,
+    rotation_from_vector,
+)
 from ..scene.parts import Part
 from .filming_scenes import dumbbell, eased, moved
 
+_PANDA = Path(pybullet_data.getDataPath()) / "franka_panda" / "panda.urdf"
 _YAW = 0.3  # of the dumbbell
 _JOINTS, _FINGERS, _GRASP = range(7), (9, 10), 11
 _READY = (0.0, 0.2, 0.0, -2.3, 0.0, 2.5, 0.8)
@@ -44,18 +52,17 @@ SECONDS = 4.0
 
 
 class LiftingArm:
-    """The simulation, in the table's frame."""
+    """The simulation, in the table's frame. By default it lifts a dumbbell, turns it and puts it down."""
 
-    def __init__(self) -> None:
-        self._parts = moved(dumbbell(), turn=(0, 0, _YAW))
+    def __init__(self, parts: Sequence[Part] = (), plan: Array = _PLAN) -> None:
+        self._parts, self.plan = parts or moved(dumbbell(), turn=(0, 0, _YAW)), plan
         self._stage = Stage([Mechanism((Body(1, tuple(self._parts), make_pose()),))], friction=1)
         self._world = world = self._stage.world
         self._time = 0.0
         for body in (self._stage.floor, self._stage.links[1].uid):  # the studio draws these, more finely
             world.changeVisualShape(body, -1, rgbaColor=(1, 1, 1, 0))
-        urdf = Path(pybullet_data.getDataPath()) / "franka_panda" / "panda.urdf"
         facing = world.getQuaternionFromEuler((0, 0, -1.1))
-        self._arm = world.loadURDF(str(urdf), (-0.24, 0.47, 0.001), facing, useFixedBase=True)
+        self._arm = world.loadURDF(str(_PANDA), (-0.24, 0.47, 0.001), facing, useFixedBase=True)
         angles: Sequence[float] = _READY
         for _ in range(4):  # inverse kinematics starts from where the arm is
             for joint, angle in zip((*_JOINTS, *_FINGERS), (*angles, _OPEN, _OPEN), strict=True):
@@ -69,10 +76,10 @@ class LiftingArm:
         world.changeConstraint(gear, gearRatio=-1, erp=0.1, maxForce=50)
 
     def advance(self, time: float) -> list[Part]:
-        """Run until this time, and return the dumbbell."""
+        """Run until this time, and return the thing."""
         world = self._world
         while self._time < time:
-            opening = eased(self._time, _PLAN[:, 0], _PLAN[:, -1])
+            opening = eased(self._time, self.plan[:, 0], self.plan[:, -1])
             targets, forces = (*self._angles(), opening, opening), (*[200] * 7, 25, 25)
             world.setJointMotorControlArray(
                 self._arm, (*_JOINTS, *_FINGERS), world.POSITION_CONTROL, targets, forces=forces
@@ -81,6 +88,18 @@ class LiftingArm:
                 world.stepSimulation()
                 self._time += STEP
         return [part.moved(self._stage.motion_of(self._stage.links[1])) for part in self._parts]
+
+    @property
+    def gripper(self) -> Array:
+        """The pose of the link between the fingertips, panda_grasptarget."""
+        position, orientation = self._world.getLinkState(self._arm, _GRASP, computeForwardKinematics=True)[
+            4:6
+        ]
+        return make_pose(position, rotation_from_quaternion(orientation))
+
+    def knock(self, down: float) -> None:
+        """Shift the thing, whatever holds it."""
+        self._stage.raise_by(self._stage.links[1].uid, -down)
 
     def paint(self, image: Array, camera: Camera, light: Array, parts: Sequence[Part]) -> None:
         """Put pybullet's rendering of the arm over an image, wherever these parts do not hide it."""
@@ -107,7 +126,7 @@ class LiftingArm:
         image[rows, columns][y, x] = np.asarray(colours, np.uint8).reshape(height, width, 4)[y, x, 2::-1]
 
     def _angles(self) -> Sequence[float]:
-        *position, yaw, _ = eased(self._time, _PLAN[:, 0], _PLAN[:, 1:])
+        *position, yaw, _ = eased(self._time, self.plan[:, 0], self.plan[:, 1:])
         downwards = quaternion_of(rotation_from_vector((0, 0, yaw)) @ rotation_from_vector((math.pi, 0, 0)))
         return self._world.calculateInverseKinematics(
             self._arm, _GRASP, position, downwards, residualThreshold=1e-5

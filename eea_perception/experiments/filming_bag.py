@@ -12,9 +12,9 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from ..camera.encodings import encoding_of
 from ..camera.rig import StereoPair
 from ..messages import wire
-from ..scene.geometry import Array
+from ..scene.geometry import Array, inverse
 
-OPTICAL_FRAME = "stereo_left_optical_frame"
+OPTICAL_FRAME, GRIPPER_FRAME = "stereo_left_optical_frame", "gripper"
 
 
 def write_bag(path: Path | str, pairs: Iterable[StereoPair], jpeg: int | None = 92) -> Path:
@@ -37,6 +37,9 @@ def _messages(pair: StereoPair, jpeg: int | None) -> Iterator[tuple[str, str, by
             wire.TRANSFORMS,
             wire.transforms({OPTICAL_FRAME: pair.cameras[0].pose}, pair.stamp, pair.frame_id),
         )
+    if pair.gripper is not None:
+        in_camera = {GRIPPER_FRAME: inverse(pair.cameras[0].pose) @ pair.gripper}
+        yield "/tf", wire.TRANSFORMS, wire.transforms(in_camera, pair.stamp, OPTICAL_FRAME)
     time = wire.nanoseconds(pair.stamp)
     for side, camera, image in zip(("left", "right"), pair.rig.cameras, pair.images, strict=False):
         yield f"/stereo/{side}/camera_info", wire.INFO, wire.camera_info(camera, time, OPTICAL_FRAME)

@@ -41,6 +41,9 @@ class Kind(IntEnum):
     TEXT = 9
 
 
+_KINDS = {Shape.BOX: Kind.CUBE, Shape.SPHERE: Kind.SPHERE, Shape.CYLINDER: Kind.CYLINDER}
+
+
 class Action(IntEnum):
     ADD = 0
     DELETE = 2
@@ -89,15 +92,11 @@ def model_markers(observation: Observation, insight: Insight) -> Iterator[Marker
 
 def _solid(ns: str, number: int, part: Part, opacity: float) -> Iterator[Marker]:
     """Marker has no capsule, so each part has three ids: for its body and for two caps."""
-    x, y, z = part.size.tolist()
     colour, orientation = (*part.colour, opacity), quaternion_of(part.pose)
-    if part.shape is Shape.CAPSULE:
-        z = max(z - x, 1e-6)  # RViz warns of a zero scale
-        for cap, side in ((1, -0.5), (2, 0.5)):
-            centre = _vector(part.position + side * z * part.pose[:3, 2])
-            yield Marker(ns, 3 * number + cap, Kind.SPHERE, (x, y, x), colour, centre, orientation)
-    kind = {Shape.BOX: Kind.CUBE, Shape.SPHERE: Kind.SPHERE}.get(part.shape, Kind.CYLINDER)
-    yield Marker(ns, 3 * number, kind, (x, y, z), colour, _vector(part.position), orientation)
+    for n, piece in enumerate(part.pieces(), 3 * number):
+        yield Marker(
+            ns, n, _KINDS[piece.shape], _vector(piece.size), colour, _vector(piece.position), orientation
+        )
 
 
 def _shell(tracked: TrackedPart) -> Part:

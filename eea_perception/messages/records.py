@@ -12,9 +12,9 @@ from msgspec import Meta, Struct
 
 from ..errors import InputError
 from ..scene.geometry import Array, Plane, make_pose, quaternion_of, rotation_from_quaternion
-from ..scene.observation import Light, Observation, Rectangle, Rejection, TrackedPart, UpSource
+from ..scene.observation import Answer, Light, Observation, Rectangle, Rejection, TrackedPart, UpSource
 from ..scene.parts import Colour, Part, Shape
-from ..scene.structure import Event, Joint, Object, State, Structure, Vector
+from ..scene.structure import Event, GraspVerdict, Joint, Object, State, Structure, Vector
 
 FORMAT_VERSION = 1
 
@@ -60,10 +60,11 @@ class ObjectRecord(Posed, frozen=True):
     visible: float = 1.0
     unseen: float = 0.0
     reason: str | None = None
+    held: bool = False
 
     def as_object(self) -> Object:
         told = (self.id, self.parts, self.target, self.rigid, self.on, self.state, self.height, self.fit)
-        return Object(*told, self.pose, self.name, self.bbox, self.visible, self.unseen)
+        return Object(*told, self.pose, self.name, self.bbox, self.visible, self.unseen, self.held)
 
 
 class PlaneRecord(Struct, frozen=True):
@@ -106,6 +107,7 @@ class StructureRecord(Struct, frozen=True, omit_defaults=True, kw_only=True):
     joints: tuple[Joint, ...]
     light: LightRecord | None = None
     rejections: tuple[Rejection, ...] = ()
+    gripper: Posed | None = None
 
     def as_structure(self) -> Structure:
         return Structure(tuple(thing.as_object() for thing in self.objects), self.joints)
@@ -132,7 +134,7 @@ def structure_line(observation: Observation, structure: Structure) -> bytes:
     return _encode(StructureRecord(**_scene_fields(observation, structure)))
 
 
-def event_line(event: Event) -> bytes:
+def event_line(event: Event | Answer | GraspVerdict) -> bytes:
     return _encode(event)
 
 
@@ -149,6 +151,10 @@ def encode_observation(observation: Observation) -> bytes:
 
 def decode_observation(data: bytes | str) -> Observation:
     return _decode(data, _Model, "The model message").observation
+
+
+def decode_structure(data: bytes | str) -> StructureRecord:
+    return _decode(data, StructureRecord, "The structure message")
 
 
 def read_frames(path: Path | str) -> Iterator[FrameRecord]:
@@ -207,7 +213,7 @@ def _object_record(thing: Object, reasons: dict[int, str]) -> ObjectRecord:
     measured = thing.state, round(thing.height, 6), round(thing.fit, 4), thing.name
     reason = next((reasons[part] for part in thing.parts if part in reasons), None)
     seen = thing.bbox, round(thing.visible, 3), round(thing.unseen, 3), None if thing.bbox else reason
-    return ObjectRecord(*placed + told + measured + seen)
+    return ObjectRecord(*placed + told + measured + seen, thing.held)
 
 
 def _scene_fields(observation: Observation, structure: Structure) -> dict[str, Any]:
@@ -230,4 +236,5 @@ def _scene_fields(observation: Observation, structure: Structure) -> dict[str, A
         "joints": structure.joints,
         "light": light and LightRecord(_rounded(light.direction), light.ambient, light.diffuse, light.floor),
         "rejections": observation.rejections,
+        "gripper": None if observation.gripper is None else Posed(*_placed(observation.gripper)),
     }

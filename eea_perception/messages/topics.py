@@ -36,6 +36,7 @@ URDF = Topic("urdf", wire.STRING, depth=1, latched=True)
 STRUCTURE_MARKERS = Topic("structure_markers", wire.MARKERS)
 EVENTS = Topic("events", wire.STRING, depth=100)
 LIFTED = Topic("lifted", wire.BOOL, depth=1, latched=True)
+ANSWERS = Topic("answers", wire.STRING, depth=100)
 TF = Topic("/tf", wire.TRANSFORMS, depth=100)
 TF_STATIC = Topic("/tf_static", wire.TRANSFORMS, depth=1, latched=True)
 
@@ -90,8 +91,9 @@ class StructureTopics:
 
     TOPICS = (EVENTS, LIFTED, STRUCTURE, URDF, STRUCTURE_MARKERS, TF, TF_STATIC)
 
-    def __init__(self, outlet: Outlet, density: float) -> None:
-        self._outlet, self._density = outlet, density
+    def __init__(self, outlet: Outlet, density: float, prefix: str = "") -> None:
+        """`prefix` goes before the name of each frame."""
+        self._outlet, self._density, self._prefix = outlet, density, prefix
         self.markers = MarkerTopic(outlet, STRUCTURE_MARKERS)
         self._drawing = StructureMarkers()
         self._latched: dict[object, object] = {}
@@ -102,12 +104,16 @@ class StructureTopics:
         # State goes first, so that whoever reacts to an event finds it up to date.
         self.publish_lifted(any(thing.state == "lifted" for thing in structure.objects))
         send(STRUCTURE, wire.string(structure_line(observation, structure)))
-        if frames := {f"{OBJECT_FRAME}{o.id}": o.pose for o in structure.objects if o.state != "lost"}:
+        present = (thing for thing in structure.objects if thing.state != "lost")
+        if frames := {f"{self._prefix}{OBJECT_FRAME}{thing.id}": thing.pose for thing in present}:
             send(TF, wire.transforms(frames, stamp, frame_id))
         for event in events:
             send(EVENTS, wire.string(event_line(event)))
         if self._changed(TF_STATIC, (observation.epoch, bool(observation.groups))):
-            send(TF_STATIC, wire.transforms({SCENE_FRAME: scene_pose(observation)}, stamp, frame_id))
+            send(
+                TF_STATIC,
+                wire.transforms({self._prefix + SCENE_FRAME: scene_pose(observation)}, stamp, frame_id),
+            )
         self.draw(observation, structure)
         self._publish_urdf(observation, structure)
 

@@ -59,10 +59,13 @@ def acquire(frame: Frame, silhouette: Silhouette, builder: ShapeBuilder) -> Gene
     return replace(draft, is_cut=silhouette.is_cut)
 
 
+def is_within(workspace: Sequence[float], point: Array) -> bool:
+    return not workspace or bool((point >= workspace[:3]).all() and (point <= workspace[3:]).all())
+
+
 def why_left_out(workspace: Sequence[float], frame: Frame, silhouette: Silhouette) -> str:
     """By the user's settings; empty if it is not."""
-    centre = transform(frame.pair.pose, silhouette.centre)
-    if workspace and not ((centre >= workspace[:3]).all() and (centre <= workspace[3:]).all()):
+    if not is_within(workspace, transform(frame.pair.pose, silhouette.centre)):
         return OUTSIDE_WORKSPACE
     depth = float(silhouette.centre[2]) if frame.setting.metric else None
     return ROBOT if is_robots(frame.pair, silhouette.patches[0].pixels, depth) else ""

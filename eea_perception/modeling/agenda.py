@@ -43,11 +43,18 @@ class Agenda:
             )
 
         def modelling() -> Iterator[None]:
-            yield from job
-            del self.waiting[silhouette]
+            while silhouette in self.waiting and next(job, True) is None:
+                yield
+            self.waiting.pop(silhouette, None)
 
         self.waiting[silhouette] = target
         return self.jobs.append(modelling())
+
+    def cancel(self, target: str) -> None:
+        self.waiting = {silhouette: text for silhouette, text in self.waiting.items() if text != target}
+
+    def forget_rejections(self, target: str) -> None:
+        self._history.pop(target, None)
 
     def reject(self, target: str, bbox: Rectangle | None, reason: str) -> None:
         rejection = Rejection(target, bbox, reason)

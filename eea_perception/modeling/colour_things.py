@@ -35,7 +35,21 @@ class ColourThings:
         self, colours: Sequence[ColourTable], tracks: TrackList, agenda: Agenda, builder: ShapeBuilder
     ) -> None:
         self.tracks, self.agenda, self.builder = tracks, agenda, builder
-        self._searches = [ColourSearch(colour, builder.parameters.workspace, agenda) for colour in colours]
+        self._searches: list[ColourSearch] = []
+        self.aim(colours)
+
+    def aim(self, colours: Sequence[ColourTable]) -> None:
+        """Search afresh for these. Things of other colours can still be found again."""
+        taken = {search.target: search.taken for search in self._searches}
+        others = [
+            colour for colour in taken if colour not in colours and (taken[colour] or self.tracks.of(colour))
+        ]
+        workspace = self.builder.parameters.workspace
+        self._searches = [
+            ColourSearch(one, workspace, self.agenda, one in colours) for one in (*colours, *others)
+        ]
+        for search in self._searches:
+            search.taken = taken.get(search.target, {})
 
     def adopt(self, thing: PlainThing, frame: Frame) -> None:
         """Model and follow this one thing by its colour, and nothing else of that colour."""

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..camera.rig import StereoPair
 from ..rendering.genes import parts_of
 from ..scene.geometry import Plane
-from ..scene.observation import Group, Insight, Light, Rejection, Setting
+from ..scene.observation import Answer, Group, Insight, Light, Rejection, Setting
 from ..segmentation.edges import has_dots
 from ..segmentation.specs import Spec
+from ..tracking.carrying import Carrying
 from ..tracking.frame import Frame
 from ..tracking.worker import Worker
 from .acquisition import OUTSIDE_WORKSPACE, first_fix
@@ -22,9 +25,26 @@ from .causes import cause_of, fault_of
 from .colour_things import ColourThings
 from .resting import light_on, note_occluders, settle
 from .segmented_things import SegmentedThings
+from .selection import Selection
 from .shape_builder import ShapeBuilder
-from .targets import Targets
+from .targets import EVERYTHING, PLACES, Targets
 from .track_list import TrackList
+
+_MOVING = 0.1  # metres a second
+
+
+class Outcome(NamedTuple):
+    """Of one frame. The papers' methods give only the first three."""
+
+    groups: tuple[Group, ...]
+    pixels: int  # that were read
+    light: Light | None  # if it was looked for
+    most_pixels: int = 0  # to which those read for the camera's own motion may bring the count
+    dotted: bool = False
+    is_moving: bool = False  # anything
+    floor: Plane | None = None
+    rejections: tuple[Rejection, ...] = ()
+    answers: tuple[Answer, ...] = ()
 
 
 class DefaultMethod:
@@ -37,44 +57,64 @@ class DefaultMethod:
         self.tracks, self.agenda = TrackList(builder.group_ids), Agenda()
         self._coloured = ColourThings(targets.colours, self.tracks, self.agenda, builder)
         self._segmented = SegmentedThings(targets, self._coloured, worker)
+        self.selection, self._carrying = Selection(self._segmented), Carrying()
         self.frames = 0
+        self._dotted: bool | None = None  # not known until a segmenter needs it
+        self._groups: dict[int, Group] = {}  # as last reported
         self.floor: Plane | None = None  # the support, or where the things' undersides show it to be
         self.light: Light | None = None
-        self._causes: dict[Spec, tuple[tuple[Rejection, ...], Rejection]] = {}  # each with its grounds
+        self._causes: dict[Spec, tuple[object, Rejection]] = {}  # each with its grounds
 
-    def update(self, pair: StereoPair, setting: Setting) -> tuple[tuple[Group, ...], int, Light | None]:
+    def update(self, pair: StereoPair, setting: Setting) -> Outcome:
         interval = pair.stamp - self.frame.stamp if self.frames else 0.0
-        dotted = (
-            self.frame.dotted if self.tracks.met else bool(self.targets.prompts) and has_dots(pair.images[0])
-        )
-        frame = self.frame = Frame(pair, setting, self.frames, interval, dotted)
-        self.agenda.rejections.clear()
+        if self._segmented.prompts and (self._dotted is None or not self.tracks.met):
+            self._dotted = has_dots(pair.images[0])
+        frame = self.frame = Frame(pair, setting, self.frames, interval, bool(self._dotted))
         self.agenda.work(interval)
         for track in list(self.tracks.all):
+            self._carrying.predict(track, frame)
             (self._coloured if track.appearance.table else self._segmented).follow(track, frame)
+            self._carrying.look_beneath(track, frame)
         self._segmented.look_out(frame)
         self._coloured.look_out(frame)
         if not self.frames:
             self._start(frame)
         for track in self.tracks.seen():
             note_beneath(track, frame)
+        self._carrying.note(self.tracks.all, frame)
         self.tracks.end_frame(frame.stamp)
         self.frames += 1
-        shown = [track for track in self.tracks.all if track.presence.announced or track.is_seen]
-        groups = tuple(track.observe(frame.fixed_from_rig, pair.stamp, setting.metric) for track in shown)
-        self.tracks.met.update(group.target for group in groups)
-        return groups, min(frame.pixels, frame.area), self.light
+        return Outcome(
+            self._observe(frame),
+            min(frame.pixels, frame.area),
+            self.light,
+            frame.area,
+            frame.dotted,
+            any(math.hypot(*track.motion.velocity[:3]) > _MOVING for track in self.tracks.all),
+            self.floor,
+            self._rejections(),
+            tuple(self.selection.answers(self._cause)),
+        )
 
-    @property
-    def is_moving(self) -> bool:
-        """Whether anything goes at a tenth of a metre a second."""
-        return any(math.hypot(*track.motion.velocity[:3]) > 0.1 for track in self.tracks.all)
+    def _observe(self, frame: Frame) -> tuple[Group, ...]:
+        """What has been forgotten is reported once more, as lost, so that its lift has an end."""
+        before, shown = self._groups, self.tracks.shown()
+        self._groups = {
+            t.id: t.observe(frame.fixed_from_rig, frame.stamp, frame.setting.metric) for t in shown
+        }
+        self.tracks.met.update(group.target for group in self._groups.values())
+        gone, self.selection.gone = self.selection.gone, set()
+        forgotten = [before[number] for number in sorted(gone & before.keys() - self._groups.keys())]
+        lost = (
+            replace(one, presence="lost", visible=0.0, bbox=None, reason="forgotten") for one in forgotten
+        )
+        return *self._groups.values(), *lost
 
-    def rejections(self) -> tuple[Rejection, ...]:
-        """Those of the last frame, and one for each target that has yet to find anything."""
-        standing = list(self._standing())
+    def _rejections(self) -> tuple[Rejection, ...]:
+        """Those made since the last frame, and one for each target that has yet to find anything."""
+        standing, made, self.agenda.rejections = list(self._standing()), self.agenda.rejections, []
         told = {(one.target, one.bbox) for one in standing}
-        return (*(one for one in self.agenda.rejections if (one.target, one.bbox) not in told), *standing)
+        return (*(one for one in made if (one.target, one.bbox) not in told), *standing)
 
     def insight(self) -> Insight:
         fixes = [track.motion.fix for track in self.tracks.seen() if track.motion.fix]
@@ -85,7 +125,7 @@ class DefaultMethod:
 
     def _standing(self) -> Iterator[Rejection]:
         for spec in self.targets.specs:
-            is_met = bool(self.tracks.met) if spec.kind in ("auto", "scene") else spec.text in self.tracks.met
+            is_met = bool(self.tracks.met) if spec.kind in EVERYTHING else spec.text in self.tracks.met
             if not is_met and spec.text not in self.agenda.waiting.values():
                 yield self._cause(spec)
 
@@ -93,12 +133,10 @@ class DefaultMethod:
         grounds = self.agenda.turned_down(spec.text)
         was_seen = any(one.reason == OUTSIDE_WORKSPACE for one in grounds)  # a fade to black is then no cause
         if not was_seen and (fault := fault_of(self.frame)):
-            return Rejection(
-                spec.text, spec.rectangle if spec.kind in ("box", "point") else None, fault, True
-            )
-        if spec not in self._causes or self._causes[spec][0] != grounds:  # it may have to measure depth
-            cause = cause_of(spec, grounds, self.frame, self.builder.parameters.workspace)
-            self._causes[spec] = grounds, cause
+            return Rejection(spec.text, spec.rectangle if spec.kind in PLACES else None, fault, True)
+        workspace = self.builder.parameters.workspace
+        if spec not in self._causes or self._causes[spec][0] != (grounds, workspace):  # it may measure depth
+            self._causes[spec] = (grounds, workspace), cause_of(spec, grounds, self.frame, workspace)
         return self._causes[spec][1]
 
     def _start(self, frame: Frame) -> None:

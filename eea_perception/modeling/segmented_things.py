@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
+from typing import NamedTuple
+
+import numpy as np
 
 from ..evolution.silhouette import Silhouette, silhouette_of
+from ..rendering.genes import parts_of
+from ..rendering.outline import polygons
 from ..scene.geometry import Array
 from ..scene.observation import Rejection
-from ..segmentation.masks import bounds_of
+from ..segmentation.masks import bounds_of, overlap, painted, share_in
 from ..segmentation.plain_things import PlainThing
 from ..segmentation.sighting import Sighting
 from ..tracking.appearance import Appearance
@@ -19,7 +24,7 @@ from ..tracking.track import Track
 from ..tracking.worker import Worker
 from .acquisition import UNKNOWN_RANGE, acquire, depth_on_support, first_fix, why_left_out
 from .colour_things import ColourThings
-from .prompts import Finding, Prompt
+from .prompts import Finding, PlacePrompt, Prompt
 from .reshaping import Reshaping, polish_on, shows_new_side
 from .targets import Targets
 
@@ -28,12 +33,23 @@ _MISFIT = 0.2  # the share of a key frame's readings beyond which the object sti
 _PATIENCE = 2  # key frames in a row: one may have taken in a finger
 
 
+class Look(NamedTuple):
+    frame: Frame
+    placed: dict[Track, Array]  # the models that it may find again, as they stood then
+    findings: Future[Sequence[Finding]]
+
+
 class SegmentedThings:
     def __init__(self, targets: Targets, coloured: ColourThings, worker: Worker) -> None:
         self.targets, self.coloured, self.worker = targets, coloured, worker
         self.tracks, self.agenda, self.builder = coloured.tracks, coloured.agenda, coloured.builder
         self._key_frames: dict[Track, KeyFrames] = {}
-        self._looks: dict[Prompt, tuple[Frame, Future[Sequence[Finding]]]] = {}
+        self._looks: dict[Prompt, Look] = {}
+        self.asked: list[Prompt] = []  # to be looked at once
+
+    @property
+    def prompts(self) -> list[Prompt]:
+        return [*self.asked, *self.targets.prompts]
 
     def follow(self, track: Track, frame: Frame) -> None:
         key_frames = self._key_frames[track]
@@ -51,15 +67,38 @@ class SegmentedThings:
             self._key_frames = {
                 track: own for track, own in self._key_frames.items() if track in self.tracks.all
             }
-        for prompt in self.targets.prompts:
-            if prompt not in self._looks and (
-                look := prompt.question(frame, self._outlines(frame), self._is_met(prompt))
-            ):
-                self._looks[prompt] = frame, self.worker.submit(look, wait=not frame.number)
-            if prompt in self._looks and self._looks[prompt][1].done():
-                then, findings = self._looks.pop(prompt)
-                for finding in findings.result():
-                    self._take(prompt, then, finding)
+        prompts = self.prompts
+        self._looks = {prompt: look for prompt, look in self._looks.items() if prompt in prompts}
+        for prompt in prompts:
+            if prompt not in self._looks and self._has_turn(prompt):
+                is_met = prompt not in self.asked and self._is_met(prompt)
+                if look := self.look(prompt, frame, is_met, wait=not frame.number):
+                    self._looks[prompt] = look
+            if prompt in self._looks and self._looks[prompt].findings.done():
+                self.take(prompt, self._looks.pop(prompt))
+
+    def look(self, prompt: Prompt, frame: Frame, is_met: bool, wait: bool) -> Look | None:
+        if not (question := prompt.question(frame, self._outlines(frame), is_met)):
+            return None
+        placed = {track: track.placed(frame.rig_from_fixed) for track in self.tracks.present()}
+        return Look(
+            frame, placed if isinstance(prompt, PlacePrompt) else {}, self.worker.submit(question, wait)
+        )
+
+    def take(self, prompt: Prompt, look: Look) -> None:
+        self.asked = [other for other in self.asked if other is not prompt]
+        for finding in look.findings.result():
+            if isinstance(finding, Sighting) and (track := _known_as(finding, look)):
+                self.tracks.claim(track, prompt.spec.text)
+            else:
+                self._take(prompt, look.frame, finding)
+
+    def is_looking(self, target: str) -> bool:
+        return any(prompt.spec.text == target for prompt in (*self.asked, *self._looks))
+
+    def _has_turn(self, prompt: Prompt) -> bool:
+        """What is asked for goes first and alone, so that no thing is modelled twice."""
+        return not self.asked or (prompt is self.asked[0] and not self._looks and not self.agenda.waiting)
 
     def _is_met(self, prompt: Prompt) -> bool:
         text = prompt.spec.text
@@ -126,3 +165,17 @@ class SegmentedThings:
             if key.frame is frame:
                 follower = Follower(track, frame)
                 follower.look_again(follower.narrow)
+
+
+def _known_as(sighting: Sighting, look: Look) -> Track | None:
+    """The modelled thing that it is, or is a piece of. A small thing before a large one is neither."""
+    mask = sighting.masks[0]
+    for track, placed in look.placed.items():
+        drawn = painted(mask.shape, polygons(placed, look.frame.cameras[0]))
+        if overlap(mask, drawn) > 0.6:
+            return track
+        if share_in(mask, drawn) > 0.7 and len(sighting.points):
+            gaps = np.min([part.distance(sighting.points) for part in parts_of(placed)], 0)
+            if np.median(gaps) < 3 * sighting.error + 0.1 * track.shape.hints.radius:
+                return track
+    return None

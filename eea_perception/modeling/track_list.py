@@ -12,6 +12,7 @@ from ..tracking.frame import Frame
 from ..tracking.track import Bearing, Track, placed_together
 from .contacts import touching_sets
 from .splitting import divided
+from .targets import EVERYTHING
 
 _MOST_LOST = 16  # that are remembered
 _TOUCHING = 5.0  # pixels
@@ -23,6 +24,9 @@ class TrackList:
         self.ids = ids
         self.all: list[Track] = []
         self.met: set[str] = set()  # the targets that have found something
+        self.latest: dict[str, int] = {}  # the id that each target last found
+        self.muted: set[int] = set()  # the ids of those that are followed but not reported
+        self._claims: dict[int, set[str]] = {}  # by id, the targets that name it besides its own
         self._bearings: dict[Track, Bearing] = {}  # in this frame
 
     def seen(self) -> list[Track]:
@@ -30,6 +34,34 @@ class TrackList:
 
     def present(self) -> list[Track]:
         return [track for track in self.all if not track.is_lost]
+
+    def shown(self) -> list[Track]:
+        return [t for t in self.all if (t.presence.announced or t.is_seen) and t.id not in self.muted]
+
+    def named(self, target: str) -> list[Track]:
+        return [t for t in self.all if target == t.appearance.spec or target in self._claims.get(t.id, ())]
+
+    def claim(self, track: Track, target: str) -> None:
+        """A target names a thing that is modelled already. It keeps its id."""
+        if track.id in self.muted or track.appearance.spec.lower() in EVERYTHING:
+            track.appearance.spec = target
+        self.muted.discard(track.id)
+        self._claims.setdefault(track.id, set()).add(target)
+        self.met.add(target)
+        self.latest[target] = track.id
+
+    def unname(self, target: str) -> list[Track]:
+        """Returns those that are left with no target."""
+        self.met.discard(target)
+        self.latest.pop(target, None)
+        unnamed = []
+        for track in self.named(target):
+            others = self._claims[track.id] = self._claims.get(track.id, set()) - {target}
+            if track.appearance.spec == target and others:
+                track.appearance.spec = min(others)
+            elif track.appearance.spec == target:
+                unnamed.append(track)
+        return unnamed
 
     def of(self, colour: ColourTable) -> list[Track]:
         return [track for track in self.all if track.appearance.table is colour]
@@ -56,6 +88,7 @@ class TrackList:
     def add(self, track: Track, frame: Frame) -> None:
         track.first_spans = {other.id: track.span_to(other) for other in self.alike(track)}
         self.all.append(track)
+        self.latest[track.appearance.spec] = track.id
         self.separate(track, frame)
 
     def separate(self, track: Track, frame: Frame) -> None:
@@ -73,6 +106,8 @@ class TrackList:
     def divide(self, track: Track, sets: list[list[int]], frame: Frame) -> list[Track]:
         pieces, at = divided(track, sets, self.ids, frame.eyes), self.all.index(track)
         self.all[at : at + 1] = pieces
+        if track.id in self.muted:
+            self.muted.update(piece.id for piece in pieces)
         for piece in pieces:
             piece.shape.evolve_after = frame.stamp + piece.shape.evolve_wait
             self.follower(piece, frame).look_again(10.0)

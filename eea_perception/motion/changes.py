@@ -8,7 +8,7 @@ import numpy as np
 
 from ..scene.geometry import Array, frame_along, rotation_vector
 from ..scene.observation import Group
-from ..scene.vectors import angle_between, split, turned, variance
+from ..scene.vectors import Rows, angle_between, split, turned, variance
 from .displacement import SIGMAS, Meter, Reading
 from .form import Form
 from .history import Dwell, Finding
@@ -36,7 +36,7 @@ class Turning:
             return None
         if self.angle < TURN / 8:
             self.onset = now.stamp
-        noise = self._noise(now, group, form) if self.angle > TURN else math.inf
+        noise = turn_noise(self.start.pose, now.pose, group, form) if self.angle > TURN else math.inf
         self.frames = self.frames + 1 if self.angle > SIGMAS * noise else 0
         if self.frames < FRAMES:
             return None
@@ -44,13 +44,14 @@ class Turning:
         self.going.pace = (now.stamp - self.onset) / 3
         return Finding("change", self.onset, {"parameter": "orientation", "by": self.angle, "noise": noise})
 
-    def _noise(self, now: Reading, group: Group, form: Form) -> float:
-        before, after = self.start.pose, now.pose
-        if len(form.axes) == 1:
-            axis = np.cross(turned(before, form.axes[0]), turned(after, form.axes[0]))
-        else:
-            axis = rotation_vector(np.array(after)[:3, :3] @ np.array(before)[:3, :3].T)
-        return math.sqrt(2 * variance(group.covariance[3:, 3:].tolist(), split(axis.tolist())[1]))
+
+def turn_noise(before: Rows, after: Rows, group: Group, form: Form) -> float:
+    """The standard deviation of the turn from one pose to the other."""
+    if len(form.axes) == 1:
+        axis = np.cross(turned(before, form.axes[0]), turned(after, form.axes[0]))
+    else:
+        axis = rotation_vector(np.array(after)[:3, :3] @ np.array(before)[:3, :3].T)
+    return math.sqrt(2 * variance(group.covariance[3:, 3:].tolist(), split(axis.tolist())[1]))
 
 
 class Growing:

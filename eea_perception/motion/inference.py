@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import cast
 
 from ..parameters.motion import MotionParameters
 from ..scene.frames import steadied, unsteadied
 from ..scene.observation import Observation
-from ..scene.structure import Event, Structure
+from ..scene.structure import Event, GraspVerdict, Structure
 from .body import Body
 from .history import Finding
 from .links import Link
 from .objects import Assembly, Found
+from .verification import Grasps
 from .viewpoint import Viewpoint
 
 GAP_SECONDS, GAP_FRAMES = 0.5, 5  # a pause in the frames that is longer than both is a gap
@@ -23,7 +25,8 @@ class MotionInference:
     def __init__(self, parameters: MotionParameters | None = None) -> None:
         self.parameters = parameters or MotionParameters()
         self.last: Observation | None = None
-        self.structure = Structure()
+        self.structure, self.grasps = Structure(), Grasps()
+        self.bodies: dict[int, Body] = {}
 
     def update(self, observation: Observation) -> tuple[Structure, tuple[Event, ...]]:
         given, observation, last = observation, steadied(observation), self.last
@@ -40,11 +43,21 @@ class MotionInference:
         self._survey()
         found += self._test_links(observation.shaken or gap)
         structure, events = self.assembly.update(observation, self.bodies, self.links.values(), found)
+        structure, slips = self.grasps.update(observation, self.bodies, structure, events)
         self.structure = unsteadied(structure, given)
-        return self.structure, events
+        return self.structure, events + slips
+
+    def verify_grasp(self) -> GraspVerdict:
+        """It covers the time since the last call."""
+        return self.grasps.verdict()
+
+    def set_lift_height(self, metres: float) -> None:
+        self.parameters = replace(self.parameters, lift_height=metres)
+        for body in self.bodies.values():
+            body.meter.parameters = self.parameters
 
     def _start(self, observation: Observation) -> None:
-        self.bodies: dict[int, Body] = {}
+        self.bodies, self.grasps = {}, Grasps()
         self.links: dict[frozenset[int], Link] = {}
         self.assembly = Assembly()
         self.view = Viewpoint(observation.camera_pose.tolist())

@@ -37,7 +37,7 @@ class Assembly:
                     news += self._compound(group)
         self._forget(members)
         events = [
-            _event(finding, [objects[members[body.id][0].id] for body in about], observation)
+            event_of(finding, [objects[members[body.id][0].id] for body in about], observation)
             for finding, about in news
         ]
         joints = [joint for link in links if (joint := link.joint(lambda body: members[body.id][0].id))]
@@ -132,7 +132,7 @@ def _gather(bodies: Mapping[int, Body], links: Iterable[Link]) -> dict[int, Memb
     return members
 
 
-def _event(finding: Finding, told: Sequence[Object], observation: Observation) -> Event:
+def event_of(finding: Finding, told: Sequence[Object], observation: Observation) -> Event:
     thing, stamp = told[-1], observation.stamp
     evidence = {
         name: value if isinstance(value, str) else round(value, 6) for name, value in finding.evidence.items()

@@ -97,6 +97,13 @@ class InputParameters:
             description="Topic or folder of masks of pixels that are never an object's: LEFT or LEFT,RIGHT."
         ),
     ] = ""
+    gripper_frame: Annotated[
+        str,
+        Meta(
+            description="TF frame that a held thing should keep still in, such as the hand's. It gives "
+            "`slip`, and carries a hidden thing's track. Empty: none."
+        ),
+    ] = ""
     max_skew: Annotated[
         float,
         Meta(gt=0, le=10, description="Seconds by which the stamps of a left and a right image may differ."),

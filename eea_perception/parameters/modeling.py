@@ -15,7 +15,7 @@ class ModelingParameters:
         Meta(
             min_length=1,
             description="What to model: auto, colour names or #rrggbb (red,yellow), dark, box:X,Y,W,H, "
-            "point:X,Y, mask:TOPIC_OR_FOLDER or scene. One, or a list of them.",
+            "point:X,Y, mask:TOPIC_OR_FOLDER, scene or none. One, or a list of them.",
         ),
     ] = ("auto",)
     method: Annotated[

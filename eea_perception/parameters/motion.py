@@ -21,11 +21,16 @@ class MotionParameters:
     ] = 0.008
     hand_eye_angle: Annotated[
         float,
-        Meta(ge=0, le=0.5, description="How far TF may be wrong about a moving camera's aim, in radians."),
+        Meta(
+            ge=0,
+            le=0.5,
+            description="How far TF may be wrong about the aim of a camera that moves, or that watches "
+            "a gripper, in radians.",
+        ),
     ] = 0.0175
     hand_eye_offset: Annotated[
         float,
-        Meta(ge=0, le=1, description="How far TF may be wrong about a moving camera's place, in metres."),
+        Meta(ge=0, le=1, description="How far TF may be wrong about its place, likewise, in metres."),
     ] = 0.005
     tf_delay: Annotated[
         float,

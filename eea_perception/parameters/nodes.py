@@ -17,6 +17,31 @@ class NodeParameters:
     silence: Annotated[
         float, Meta(ge=0.5, le=3600, description="Seconds without input after which a node says so, and why.")
     ] = 5.0
+    tf_prefix: Annotated[
+        str,
+        Meta(
+            description="Before each frame that is published. Empty: the namespace above `eea`; `/`: nothing."
+        ),
+    ] = ""
+    planning_scene: Annotated[
+        str, Meta(description="Topic on which `moveit_bridge` sends its differences.")
+    ] = "/planning_scene"
+    touch_links: Annotated[
+        tuple[str, ...],
+        Meta(
+            description="Links that a held thing may touch in MoveIt. Empty: those fixed to "
+            "`gripper_frame` in the robot's description, and all that hangs from them."
+        ),
+    ] = ()
+    support_margin: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=10,
+            description="Metres by which MoveIt's support surface reaches beyond where things have "
+            "stood. 0: it gets none.",
+        ),
+    ] = 0.2
     bag: Annotated[str, Meta(description="What `player` publishes: any input that `eea track` takes.")] = ""
     rate: Annotated[
         float, Meta(ge=0.001, le=1000, description="Speed of `player`, as a multiple of the recording's own.")

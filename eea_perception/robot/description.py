@@ -70,6 +70,18 @@ class Description:
                 len(set(self._missing)), self._missing[0],
             )  # fmt: skip
 
+    def hand_of(self, link: str) -> list[str]:
+        """The links that are fixed to this one, and all that hang from them."""
+        if link not in self.links:
+            raise InputError(
+                f"the robot has no link {link!r}: set `gripper_frame` to one of {', '.join(self.links)}"
+            )
+        hand = {link}
+        for _ in self.joints:
+            hand |= {joint.parent for joint in self.joints if joint.kind == "fixed" and joint.child in hand}
+            hand |= {joint.child for joint in self.joints if joint.parent in hand}
+        return sorted(hand)
+
     def spread(self, known: Mapping[str, Array], positions: Mapping[str, float]) -> dict[str, Array]:
         """These poses of links, and all that follow from them by joints, in either direction."""
         poses, count = dict(known), 0

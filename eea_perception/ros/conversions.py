@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Pose, Quaternion
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from ..camera.encodings import ImageDecoder, check_size, encoding_of
 from ..messages.wire import nanoseconds
-from ..scene.geometry import Array
+from ..scene.geometry import Array, quaternion_of
 
 _CHANNELS = {"mono8": 1, "bgr8": 3}
 
@@ -29,6 +30,11 @@ def message_type(name: str) -> Any:
 def time_message(stamp: float) -> Time:
     seconds, rest = divmod(nanoseconds(stamp), 10**9)
     return Time(sec=seconds, nanosec=rest)
+
+
+def pose_message(pose: Array) -> Pose:
+    (a, b, c), (x, y, z, w) = pose[:3, 3].tolist(), quaternion_of(pose)
+    return Pose(position=Point(x=a, y=b, z=c), orientation=Quaternion(x=x, y=y, z=z, w=w))
 
 
 def nanoseconds_of(header: Header) -> int:

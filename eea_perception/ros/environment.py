@@ -23,6 +23,12 @@ def shared_file(name: str) -> Path:
     return next(folder / name for folder in folders if (folder / name).exists())
 
 
+def frame_prefix(name: str) -> str:
+    """`tf_prefix` or a namespace, ready to go before a frame's name."""
+    name = name.strip("/")
+    return name if name[-1:] in ("", "_") else f"{name}/"
+
+
 def dds_profile() -> Path | None:
     """The one of ours that gives Fast DDS room for large images; None if the user has their own."""
     if given := next(filter(None, map(os.environ.get, _PROFILE_VARIABLES)), ""):
@@ -32,6 +38,11 @@ def dds_profile() -> Path | None:
     # Humble keeps to this host by adding a transport, and one of ours with no such limit would undo that.
     local = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
     return shared_file(f"config/fastdds{'_local' * local}.xml")
+
+
+def _profile_variable() -> str:
+    """Kilted renamed it, and warns of the old name. Distributions are named in the order of the alphabet."""
+    return _PROFILE_VARIABLES[os.environ.get("ROS_DISTRO", "") >= "kilted"]
 
 
 @contextmanager
@@ -48,9 +59,9 @@ def dds_profile_in_force() -> Iterator[None]:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / profile.name
         copy.write_text(profile.read_text().replace("<rtps>", participant))
-        os.environ[_PROFILE_VARIABLES[0]] = str(copy)
+        os.environ[_profile_variable()] = str(copy)
         yield
-    os.environ[_PROFILE_VARIABLES[0]] = str(profile)
+    os.environ[_profile_variable()] = str(profile)
 
 
 def local_environment() -> dict[str, str]:
@@ -59,7 +70,7 @@ def local_environment() -> dict[str, str]:
     return {
         "ROS_DOMAIN_ID": str(20 + os.getpid() % 80),
         "ROS_STATIC_PEERS": "",
-        _PROFILE_VARIABLES[0]: str(shared_file("config/fastdds_local.xml")),
+        _profile_variable(): str(shared_file("config/fastdds_local.xml")),
         **({"ROS_LOCALHOST_ONLY": "1"} if humble else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}),
     }
 

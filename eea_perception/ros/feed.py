@@ -74,6 +74,7 @@ class CameraFeed:
         images, infos = camera_topics(node, settings)
         left, calibrations = node.resolve_topic_name(images[0]), read_calibration(settings.calibration)
         self._assembler = Assembler(settings, left, calibrations, placed=with_tf)
+        self.transforms = self._assembler.transforms
         self._group = ReentrantCallbackGroup()  # goes on while the worker is busy
         self._used = node.create_guard_condition(self._work, self._group)
         self._listeners: list[Listener] = []
@@ -84,16 +85,20 @@ class CameraFeed:
         self._images = [self._listen_to_images(topic, reliability=settings.reliability) for topic in images]
         self._depth = DepthInput(node, settings, left, self._listen_to_depth)
         self._masks: list[Listener] = []
+        self._mask_topics: Sequence[str] = []
         # Like TF, these are left to the node that models.
         ignoring = settings if with_tf else replace(settings, robot_description=NO_CAMERA, ignore_mask="")
         self._ignore_masks = [self._listen_to_images(topic) for topic in ignore_topics_of(ignoring)]
-        self._robot = RobotInput(node, ignoring, self._assembler.transforms, self._listen, self._close)
+        self._robot = RobotInput(node, ignoring, self.transforms, self._listen, self._close)
         self._eyes = len(images)
         self._watch = Watch(node)
         self._pair_afresh()
 
     def use_masks(self, topics: Sequence[str]) -> None:
         """From now on each frame needs a mask from the first topic, and from the second once it is heard."""
+        if topics == self._mask_topics:
+            return
+        self._mask_topics = topics
         for listener in self._masks:
             self._close(listener)
         self._masks = [self._listen_to_images(topic) for topic in topics]
@@ -285,6 +290,6 @@ class CameraFeed:
 
     def _on_tf(self, static: bool, message: Any) -> None:
         # With no other TF our own frames hang from the camera's, and would pass for the robot's tree.
-        ours = (OBJECT_FRAME, SCENE_FRAME)
-        if not all(transform.child_frame_id.startswith(ours) for transform in message.transforms):
-            self._assembler.transforms.add(message, static, time.monotonic())
+        names = (transform.child_frame_id for transform in message.transforms)
+        if not all(OBJECT_FRAME in name or name.endswith(SCENE_FRAME) for name in names):
+            self.transforms.add(message, static, time.monotonic())

@@ -36,10 +36,10 @@ class Health:
         self.counts["dropped"] += 1
         self.warn(f"Dropping frames: {cause}")
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, each_time: bool = False) -> None:
         """Log a trouble once for as long as it lasts, however its numbers change."""
         kind = re.sub(r"-?\d[\d.]*", "", text)
-        if kind not in self._troubles:
+        if each_time or kind not in self._troubles:
             self._node.get_logger().warning(text)
         self._troubles[kind] = time.monotonic(), text
 

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import math
+import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from rcl_interfaces.msg import SetParametersResult
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from ..errors import InputError
 from ..messages.overlay import draw_overlay
-from ..messages.records import rejection_text
-from ..messages.topics import MODEL_IMAGE, OVERLAY, ModelTopics
+from ..messages.records import decode_structure, rejection_text
+from ..messages.topics import MODEL_IMAGE, OVERLAY, STRUCTURE, ModelTopics
 from ..modeling.modeler import Modeler
-from ..parameters.loading import load_parameters
 from ..rendering.bullet import BulletRenderer
 from ..scene.observation import Insight, Observation, Rejection
+from ..scene.structure import Structure
 from .conversions import image_message, nanoseconds_of
 from .feed import CameraFeed, Frame
 from .names import as_republished, mask_topics_of
-from .node import EeaNode
+from .node import EeaNode, qos_of
+from .requests import Requests
 from .stereo_subscriber import StereoSubscriber
 
 MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
@@ -34,9 +37,11 @@ class ModelerNode(EeaNode):
     """In `pipeline` it is given the stereo subscriber, and whom to hand its observations."""
 
     def __init__(
-        self, stereo: StereoSubscriber | None = None, hand_on: Callable[[Observation], None] = lambda _: None
+        self,
+        stereo: StereoSubscriber | None = None,
+        hand_on: Callable[[Observation], Structure | None] = lambda _: None,
     ) -> None:
-        super().__init__("modeler", changeable=["target"])
+        super().__init__("modeler", changeable=["target", "workspace"])
         self._modeler = Modeler(self.settings, live=True)
         self._hand_on = hand_on
         self._last: tuple[Observation, Insight] | None = None
@@ -52,7 +57,9 @@ class ModelerNode(EeaNode):
             self._feed.deliver = self._model
         self._feed.use_masks(mask_topics_of(self.settings.target))
         self.create_service(Trigger, "reset", self._reset)
-        self.add_on_set_parameters_callback(self._retarget)
+        self._requests, self._modelled = Requests(self, self._modeler, self._feed), time.monotonic()
+        if self._has_own_feed:
+            self.create_subscription(String, STRUCTURE.name, self._on_structure, qos_of(STRUCTURE))
         self.get_logger().info(f"Ready to model {' '.join(self.settings.target)}")
 
     def tick(self) -> None:
@@ -62,6 +69,9 @@ class ModelerNode(EeaNode):
             self._topics.draw(*self._last)
         if unmet := [one for one in (self._last[0].rejections if self._last else ()) if one.standing]:
             self.health.warn(f"A target is not met: {'; '.join(map(_in_words, unmet))}")
+        if (silent := time.monotonic() - self._modelled) > self.settings.silence:
+            for answer in self._modeler.give_up(f"no frame has come for {silent:.0f} s: check the camera"):
+                self._requests.answer(answer)
         self.health.notes = {f"rejection {n}": _in_words(one) for n, one in enumerate(self._rejected, 1)}
 
     def _model(self, frame: Frame) -> None:
@@ -76,8 +86,15 @@ class ModelerNode(EeaNode):
                 self._rejected.appendleft(rejection)
         self._publish(observation, insight, nanoseconds_of(frame.header))
         self.health.finished(frame.arrival)
-        self._hand_on(observation)
+        self._modeler.structure = self._hand_on(observation) or self._modeler.structure
+        self._modelled = time.monotonic()
+        for answer in observation.answers:
+            self._requests.answer(answer)
         self._publish_pictures(frame, observation, insight)
+
+    def _on_structure(self, message: Any) -> None:
+        with suppress(InputError):  # it only says which groups are one object
+            self._modeler.structure = decode_structure(message.data).as_structure()
 
     def _publish(self, observation: Observation, insight: Insight, nanoseconds: int | None = None) -> None:
         self._last = observation, insight
@@ -101,30 +118,30 @@ class ModelerNode(EeaNode):
         return BulletRenderer()
 
     def _reset(self, request: Any, response: Any) -> Any:
+        for answer in self._modeler.give_up("everything was reset"):
+            self._requests.answer(answer)
         self._modeler.reset()
         self._rejected.clear()
+        self._feed.use_masks(mask_topics_of(self._modeler.targets))
         if self._last:
             # An empty scene in an epoch of its own clears every output, even if no frame follows.
             observation = self._last[0]
             nothing = replace(
-                observation, epoch=-abs(observation.epoch) - 1, groups=(), pixels=0, rejections=()
+                observation, epoch=-abs(observation.epoch) - 1, groups=(), pixels=0, rejections=(), answers=()
             )
             self._publish(nothing, Insight())
             self._hand_on(nothing)
         response.success, response.message = True, "Everything is forgotten"
         return response
 
-    def _retarget(self, changes: Sequence[Any]) -> SetParametersResult:
-        for change in (change for change in changes if change.name == "target"):
-            try:
-                specs = load_parameters(overrides={"target": change.value}).target
-                masks = mask_topics_of(specs)
-                self._modeler.retarget(specs)
-            except InputError as error:
-                return SetParametersResult(successful=False, reason=str(error))
-            self._feed.use_masks(masks)
-            self.get_logger().info(f"Now modelling {' '.join(specs)}")
-        return SetParametersResult(successful=True)
+    def change(self, name: str, value: Any) -> None:
+        if name == "workspace":
+            self._modeler.set_workspace(value)
+            return
+        mask_topics_of(value)
+        self._modeler.retarget(value)
+        self._feed.use_masks(mask_topics_of(self._modeler.targets))
+        self.get_logger().info(f"Now modelling {' '.join(self._modeler.targets)}")
 
 
 def _in_words(rejection: Rejection) -> str:

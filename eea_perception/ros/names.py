@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..messages.topics import EVENTS, MODEL
 from ..parameters import Parameters
 from ..parameters.inputs import NO_CAMERA
+from .environment import frame_prefix
 
 CAMERA = "/stereo"  # where images are by default, and where `player` puts them
 ONWARD = {
@@ -72,6 +73,16 @@ def as_republished(settings: Parameters, prefix: str) -> Parameters:
         settings, left_info="", right_info="", calibration=(), camera_frame="", side_by_side=False
     )
     return replace(fresh, left=left, right=right, depth="", rectified="false", reliability="reliable")
+
+
+def tf_prefix_of(node: Node, settings: Parameters) -> str:
+    return frame_prefix(settings.tf_prefix or node.get_namespace().removesuffix("/eea"))
+
+
+def published(node: Node, kind: str) -> list[str]:
+    """The topics of this type that have a publisher."""
+    topics = node.get_topic_names_and_types()
+    return [name for name, types in topics if kind in types and node.count_publishers(name)]
 
 
 def info_beside(node: Node, image: str) -> str:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import itertools
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import rclpy.logging
-from rcl_interfaces.msg import ParameterDescriptor
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.callback_groups import CallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
+from ..errors import InputError
 from ..messages.topics import Topic
 from ..parameters import Parameters
 from ..parameters.loading import load_parameters
@@ -38,6 +39,7 @@ class EeaNode(Node):
         # In `pipeline` one node speaks for the package: the modeler, since most warnings are about its work.
         _ROS_LOG.healths.insert(0 if name == "modeler" else len(_ROS_LOG.healths), self.health)
         forward_log()
+        self.add_on_set_parameters_callback(self._on_change)
         self._outputs: dict[Topic, Any] = {}
         # A steady clock, since the node's own stands still under use_sim_time until /clock comes.
         self.create_timer(TICK, self._tick, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -57,6 +59,9 @@ class EeaNode(Node):
     def tick(self) -> None:
         """Housekeeping, a few times a second."""
 
+    def change(self, name: str, value: Any) -> None:
+        """Take up a changeable parameter's new value, or refuse it with an InputError."""
+
     def advertise(self, topics: Iterable[Topic]) -> None:
         for topic in topics:
             self._outputs[topic] = self.create_publisher(message_type(topic.type), topic.name, qos_of(topic))
@@ -72,6 +77,14 @@ class EeaNode(Node):
         if onward := ONWARD.get(self.get_name()):
             self.health.counts["subscribers"] = self.count_subscribers(onward)
         self.health.publish_if_due()
+
+    def _on_change(self, changes: Sequence[Any]) -> SetParametersResult:
+        try:
+            for one in (one for one in changes if one.name in declarations()):
+                self.change(one.name, getattr(load_parameters(overrides={one.name: one.value}), one.name))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
 
     def _read_parameters(self, changeable: set[str]) -> Parameters:
         """Check what ROS was given as `eea track` would, and declare each with the value in force."""

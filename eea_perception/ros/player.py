@@ -23,10 +23,11 @@ from ..messages import wire
 from ..messages.topics import MODEL, STRUCTURE, TF, TF_STATIC, Topic
 from ..readers.inputs import open_recording
 from ..robot.ignored import Ignored
+from ..scene.geometry import inverse
 from .camera_publisher import CameraPublisher
 from .conversions import image_message, time_message
 from .environment import THREE_NODES
-from .names import CAMERA, ONWARD, ignore_topics_of, mask_topics_of
+from .names import CAMERA, ONWARD, ignore_topics_of, mask_topics_of, tf_prefix_of
 from .node import TICK, EeaNode, qos_of
 from .robot_publisher import RobotPublisher
 
@@ -85,14 +86,21 @@ class Player(EeaNode):
         header = Header(stamp=time_message(pair.stamp), frame_id=pair.frame_id)
         self.send(CLOCK, Clock(clock=header.stamp))
         if pair.anchor != "camera" or not np.array_equal(pair.pose, np.eye(4)):
-            header.frame_id = CAMERA_FRAME
-            transform = wire.transforms({CAMERA_FRAME: pair.cameras[0].pose}, pair.stamp, pair.frame_id)
+            header.frame_id = tf_prefix_of(self, self.settings) + CAMERA_FRAME
+            transform = wire.transforms({header.frame_id: pair.cameras[0].pose}, pair.stamp, pair.frame_id)
             # Static where it can be: a frame that moves is taken for a robot's, which knows gravity.
             if pair.anchor == "world":
                 self.send(TF, transform)
             elif not np.array_equal(pair.pose, self._static_pose):
                 self._static_pose = pair.pose
                 self.send(TF_STATIC, transform)
+        if pair.gripper is not None:
+            pose = (
+                pair.gripper
+                if header.frame_id != pair.frame_id
+                else inverse(pair.cameras[0].pose) @ pair.gripper
+            )
+            self.send(TF, wire.transforms({self.settings.gripper_frame: pose}, pair.stamp, pair.frame_id))
         masks = list(zip(self._masks, pair.masks, strict=False))
         if isinstance(pair.ignored, Ignored):
             masks += zip(self._ignore_masks, pair.ignored.masks(), strict=False)
@@ -119,8 +127,11 @@ class Player(EeaNode):
             yield TICK
 
     def _running(self) -> list[str]:
-        names = {"modeler", *self.get_node_names()}
-        return [node for node in THREE_NODES if node in names]
+        found = self.get_node_names_and_namespaces()
+        return [node for node in THREE_NODES if node == "modeler" or (node, self.get_namespace()) in found]
+
+    def _is_ours(self, node: str, namespace: str) -> bool:
+        return node in THREE_NODES and (namespace or "/") == self.get_namespace()
 
     def _await_nodes(self) -> Iterator[float]:
         patience = time.monotonic() + self.settings.silence  # for a node that may not be run at all
@@ -139,7 +150,8 @@ class Player(EeaNode):
                 return f"the {node} to start, and to find all that subscribe to {ONWARD[node]}"
         needed = (self._camera.images[0], *self._masks[:1], *self._ignore_masks[:1])
         for topic in (*self._camera.images, *self._masks, *self._ignore_masks):
-            ours = [s for s in self.get_subscriptions_info_by_topic(topic.name) if s.node_name in THREE_NODES]
+            found = self.get_subscriptions_info_by_topic(topic.name)
+            ours = [s for s in found if self._is_ours(s.node_name, s.node_namespace)]
             settled = self.settings.reliability == "best_effort" or all(
                 s.qos_profile.reliability == ReliabilityPolicy.RELIABLE for s in ours
             )
@@ -149,8 +161,9 @@ class Player(EeaNode):
 
     def _on_diagnostics(self, report: Any) -> None:
         for status in report.status:
-            node, values = status.name.rpartition("/")[2], {one.key: one.value for one in status.values}
-            if node in THREE_NODES:
+            namespace, _, node = status.name.rpartition("/")
+            if self._is_ours(node, namespace):
+                values = {one.key: one.value for one in status.values}
                 self._reports[node] += 1
                 self._subscribers[node] = int(values.get("subscribers", 0))
 

@@ -13,7 +13,7 @@ from ..messages.wire import JOINTS, STRING
 from ..parameters import Parameters
 from ..robot.state import UNUSED_ROBOT, RobotState, description_topic
 from .listener import Listener
-from .names import absolute
+from .names import absolute, published
 from .node import EeaNode
 
 
@@ -43,7 +43,7 @@ class RobotInput(RobotState):
         return not self.is_complete
 
     def search(self, camera: str) -> None:
-        if self._searching and (topic := description_topic(self._published(STRING), camera)):
+        if self._searching and (topic := description_topic(published(self._node, STRING), camera)):
             self._searching, self._description = False, self._listen_to(topic)
         self._follow_joints()
 
@@ -55,17 +55,15 @@ class RobotInput(RobotState):
     def _follow_joints(self) -> None:
         """Only while TF lacks links, since they may come a thousand times a second."""
         wanted = (
-            (self._asked_joints or self.joint_topics(self._published(JOINTS))) if self.needs_joints else []
+            (self._asked_joints or self.joint_topics(published(self._node, JOINTS)))
+            if self.needs_joints
+            else []
         )
         for topic in self._joint_listeners.keys() - wanted:
             self._close(self._joint_listeners.pop(topic))
         for topic in wanted - self._joint_listeners.keys():
             receive = partial(self.add_joints, topic)
             self._joint_listeners[topic] = self._listen(topic, (JOINTS,), receive, depth=50)
-
-    def _published(self, kind: str) -> list[str]:
-        topics = self._node.get_topic_names_and_types()
-        return [name for name, types in topics if kind in types and self._node.count_publishers(name)]
 
     def _listen_to(self, topic: str) -> Listener:
         listener = self._listen(topic, (STRING,), partial(self._on_description, topic), depth=1, latched=None)

@@ -22,6 +22,7 @@ def carried_observation(observation: Observation, pose: Array, drift: Array | No
         groups=tuple(_carried_group(group, pose) for group in observation.groups),
         light=light and replace(light, direction=turn @ light.direction),
         drift=drift,
+        gripper=None if observation.gripper is None else pose @ observation.gripper,
     )
 
 

@@ -40,7 +40,7 @@ class Group:
     parts: tuple[TrackedPart, ...]
     pose: Array
     covariance: Array  # (6, 6) position, then turns about fixed axes; large for turns that change no outline
-    presence: Presence = "seen"  # hidden and lost groups stay where they were last seen
+    presence: Presence = "seen"  # hidden and lost groups stay where they were, unless gripped
     visible: float = 1.0
     fit: float = 1.0  # overlap of pybullet's rendering with the camera's view when the shape last changed
     revision: int = 0
@@ -49,6 +49,7 @@ class Group:
     bbox: Rectangle | None = None  # of its visible part, while it is seen
     reason: str = ""  # why it is hidden or lost
     beneath: Beneath = ""  # what depth shows, when it is new or still, and above the support
+    gripped: bool = False  # it has been moving with the gripper, which carries it on while it is not seen
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,17 @@ class Rejection:
     bbox: Rectangle | None
     reason: str  # the cause, and the remedy if there is one
     standing: bool = False  # it is what the target asks for, so it is tried again until it is met
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """To a request to watch or to forget."""
+
+    request: Literal["watch", "forget"]
+    target: str
+    success: bool
+    objects: tuple[int, ...] = ()
+    reason: str = ""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -101,6 +113,8 @@ class Observation:
     rejections: tuple[Rejection, ...] = ()  # those made in this frame, and all that stand
     # The frame in which the background stands still, from the fixed one, if the two have parted.
     drift: Array | None = None
+    gripper: Array | None = None  # the pose of `gripper_frame`
+    answers: tuple[Answer, ...] = ()  # those that this frame settles
 
 
 @dataclass(frozen=True, slots=True, eq=False)

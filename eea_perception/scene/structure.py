@@ -11,8 +11,20 @@ from .observation import Rectangle
 Vector = tuple[float, float, float]
 State = Literal["resting", "sliding", "lifted", "falling", "lost", "unknown"]
 EventType = Literal[
-    "lift", "place", "drop", "slide", "compound", "separate", "joint", "change", "appear", "lost", "found"
+    "lift",
+    "place",
+    "drop",
+    "slide",
+    "compound",
+    "separate",
+    "joint",
+    "change",
+    "appear",
+    "lost",
+    "found",
+    "slip",
 ]
+Outcome = Literal["held", "slipped", "dropped", "placed", "missed", "unseen"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,6 +42,7 @@ class Object:
     bbox: Rectangle | None = None  # of its visible part, while it is seen
     visible: float = 1.0  # the share of it in view
     unseen: float = 0.0  # seconds since it was last seen
+    held: bool = False  # aloft, and keeping its place at `gripper_frame`
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,3 +74,12 @@ class Event:
     name: str | None = None
     evidence: dict[str, float | str] = field(default_factory=dict)
     reason: str | None = None  # of a `lost`
+
+
+@dataclass(frozen=True, slots=True)
+class GraspVerdict:
+    verdict: Outcome
+    object: int | None
+    success: bool  # it is seen to be in the gripper now
+    evidence: dict[str, float | str] = field(default_factory=dict)
+    reason: str = ""  # why it is `unseen`

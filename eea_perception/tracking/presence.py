@@ -31,8 +31,8 @@ def miss(track: Track, frame: Frame, expected: Array) -> None:
     elif stamp - presence.bare_since >= _GONE_AFTER:
         presence.state, presence.reason = "lost", "gone from its place"
     else:
-        presence.state = "lost" if stamp - presence.seen_at > _HIDDEN_AT_MOST else "hidden"
-        presence.reason = "covered"
+        is_overdue = stamp - presence.seen_at > _HIDDEN_AT_MOST and not presence.gripped
+        presence.state, presence.reason = "lost" if is_overdue else "hidden", "covered"
 
 
 def note_surroundings(track: Track, frame: Frame) -> None:

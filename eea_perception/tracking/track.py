@@ -129,6 +129,7 @@ class PresenceState:
     announced: bool = False  # it has been observed
     surroundings: Array | None = None  # colours seen around it
     bare_since: float = math.inf  # since when its place has looked like those
+    gripped: bool = False  # it has been moving with the gripper
 
 
 @dataclass(eq=False)
@@ -243,6 +244,7 @@ class Track:
             self.presence.bbox if seen else None,
             self.presence.reason,
             self.presence.beneath,
+            self.presence.gripped,
         )
 
 
