@@ -66,7 +66,7 @@ class Obstacles:
         is_held = thing.held or (thing.state == "lifted" and (was_attached or not scene.gripper))
         if not (is_held and self._link):
             return Obstacle(scene.frame_id, thing.pose, pieces, False, thing.state == "resting")
-        if scene.gripper:
+        if scene.gripper and thing.held:
             return Obstacle(self._link, inverse(scene.gripper.pose) @ thing.pose, pieces, True, False)
         # The planner places it by where it has the gripper now, which is nearest the truth at the start.
         return before if was_attached else Obstacle(scene.frame_id, thing.pose, pieces, True, False)

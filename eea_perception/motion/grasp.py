@@ -3,28 +3,34 @@
 from __future__ import annotations
 
 import math
-from typing import Literal, NamedTuple
+from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
 from ..scene.geometry import Array, inverse
-from ..scene.vectors import Rows, angle_between, carried, minus, split, turned
+from ..scene.structure import Outcome, Vector
+from ..scene.vectors import angle_between, carried, dot, minus, plus, split, turned
 from .body import Body
 from .changes import PAUSE, turn_noise
 from .displacement import SIGMAS, Reading
 from .history import Finding
 
-SLIP, TWIST = 0.008, math.radians(8)  # the least that count
+SLIP, TWIST = 0.008, math.radians(8.5)  # the least that count
+CREEP = 1.5  # times that turn, over a longer time: a track's own turn drifts
 LASTING = 0.12  # seconds for which it must show: by then a fall is plain
+RECENT = 0.5  # seconds, in which errors of TF add up to little
 FALLING = 0.4  # metres a second, in the gripper
 LET_FALL = 0.02  # metres: from less, a thing is as good as set down
 
 
 class Sight(NamedTuple):
     reading: Reading
-    pose: Rows  # the gripper's frame from the thing's
-    camera: Rows  # the gripper's frame from the camera's
-    seen_at: list[float]  # where the camera sees it
+    gripper: Array
+    pose: Array  # the gripper's frame from the thing's
+    camera: Array  # the gripper's frame from the camera's
+    seen_at: Array  # where it is, to the camera
+    speed: float  # likewise
 
 
 class Grip:
@@ -32,89 +38,97 @@ class Grip:
 
     def __init__(self, body: Body, gripper: Array) -> None:
         self.body, self._centre = body, body.form.centre
-        self._first = self._home = self._calm = self._last = self._sight(gripper)
-        self.status: Literal["held", "slipped", "placed", "dropped"] = "held"
-        self._beyond: list[float] = []  # the stamps of the sights in a row that were past a limit
+        self._first = self._home = self._calm = self._last = self._sight(gripper, None)
+        self._recent = deque([self._first])
+        self.status: Outcome = "held"
+        self._beyond = math.inf  # since when it has been past a limit
         self._slipped = -math.inf
-        self._speed = 0.0  # before the camera
 
     @property
     def evidence(self) -> dict[str, float | str]:
-        """How far it has moved and turned in the gripper since it was lifted."""
-        first, last = self._first, self._last
-        return {
-            "shift": math.hypot(*self._step(first, last)),
-            "turn": self.body.form.turn(first.pose, last.pose),
-        }
+        """How far it has moved and turned in the gripper since it was lifted, and how far would count."""
+        return {name: round(value, 6) for name, value in self._measures(self._first, self._last).items()}
 
     def update(self, gripper: Array) -> Finding | None:
         """In a frame in which it is seen."""
-        before, now = self._last, self._sight(gripper)
+        before, now, recent = self._last, self._sight(gripper, self._last), self._recent
         stamp, self._last = now.reading.stamp, now
-        seconds = max(stamp - before.reading.stamp, 1e-3)
-        self._speed = math.dist(now.seen_at, before.seen_at) / seconds
-        measures = self._measures(now)
-        size = max(measures["shift"] / measures["limit"], measures["turn"] / measures["turn_limit"])
-        if size < 1:
-            self.status, self._beyond = "held", []
-            self._calm = now if size < 0.4 else self._calm
+        measures = max((self._measures(start, now) for start in (self._home, recent[0])), key=_size)
+        if _size(measures) < 1:
+            self.status, self._beyond = "held", math.inf
+            recent.append(now)
+            while recent[0].reading.stamp < stamp - RECENT:
+                recent.popleft()
+            self._calm = now if _size(self._measures(recent[0], now)) < 0.4 else self._calm
             return None
-        self._beyond.append(stamp)
-        self.status = self._parting(now, math.hypot(*self._step(before, now)) / seconds)
-        if self.status != "slipped" or stamp - self._beyond[0] < LASTING:
+        self._beyond, self.status = min(self._beyond, stamp), self._parting(before, now)
+        if self.status != "slipped" or stamp - self._beyond < LASTING:
             return None
-        onset, is_new = self._calm.reading.stamp, self._calm.reading.stamp > self._slipped + PAUSE
-        self._home, self._calm, self._slipped, self._beyond = now, now, stamp, []
+        onset = self._calm.reading.stamp
+        is_new = stamp > self._slipped + PAUSE and onset > self._slipped  # it has been still since the last
+        self._home, self._calm, self._recent = now, now, deque([now])
+        self._slipped, self._beyond = stamp, math.inf
         return Finding("slip", onset, dict(measures)) if is_new else None
 
-    def _parting(self, now: Sight, speed: float) -> Literal["slipped", "placed", "dropped"]:
+    def _parting(self, before: Sight, now: Sight) -> Outcome:
         """Why it is not where it was in the gripper."""
         body, calm, phases = self.body, self._calm, self.body.phases
-        apart, went = (
-            math.hypot(*self._step(calm, now)),
-            math.dist(now.reading.position, calm.reading.position),
-        )
-        is_left = went < apart / 2  # it was the gripper that moved
-        if self.status == "placed" and is_left:
+        apart, has_sunk = self._apart(calm, now), phases.peak - phases.shift.rise > SLIP
+        is_left = math.dist(now.reading.position, calm.reading.position) < apart / 2  # the gripper moved
+        has_fallen = not is_left and min(apart, -body.meter.shift(calm.reading, now.reading).rise) > LET_FALL
+        if has_sunk and body.bearer() is not None:
+            return "dropped" if has_fallen else "placed"
+        if is_left and (has_sunk or phases.shift.across > body.form.radius):  # on something unmodelled
             return "placed"
-        if body.bearer() is not None and phases.peak - phases.shift.rise > SLIP:
-            sunk = -body.meter.shift(calm.reading, now.reading).rise
-            return "dropped" if not is_left and min(apart, sunk) > LET_FALL else "placed"
-        # Whatever it has been brought to need not be modelled.
-        if is_left and (phases.peak - phases.shift.rise > SLIP or phases.shift.across > body.form.radius):
-            return "placed"
-        is_out = math.hypot(*self._step(self._first, now)) > 2 * body.form.radius
-        return "dropped" if is_out or speed > FALLING else "slipped"
+        is_fast = self._apart(before, now) > FALLING * (now.reading.stamp - before.reading.stamp)
+        if is_fast or self._apart(self._first, now) > 2 * body.form.radius:
+            return "dropped" if has_fallen else "unseen"  # a track that leaps elsewhere has gone astray
+        return "slipped"
 
-    def _measures(self, now: Sight) -> dict[str, float]:
+    def _measures(self, start: Sight, now: Sight) -> dict[str, float]:
+        """Depth is far noisier than the rest, so a shift's part across the image is judged too."""
+        body, meter, slack = self.body, self.body.meter, self._slack(start, now)
+        step = turned(now.gripper.tolist(), self._step(start, now))
+        shift, limit = math.hypot(*step), math.inf
+        for length, way in (split(step), split(plus(step, meter.ray, -dot(step, meter.ray)))):
+            least = math.hypot(SIGMAS * meter.noise(start.reading, now.reading, way), slack)
+            limit = min(limit, least * (shift + 1e-9) / (length + 1e-9))
+        unturned, pose = (now.gripper @ start.pose).tolist(), now.reading.pose
+        turn = body.form.turn(unturned, pose)
+        doubt = SIGMAS * turn_noise(unturned, pose, body.group, body.form) if turn > TWIST else 0.0
+        twist = TWIST * (CREEP if now.reading.stamp - start.reading.stamp > 1.5 * RECENT else 1)
+        return {"shift": shift, "limit": max(SLIP, limit), "turn": turn, "turn_limit": max(twist, doubt)}
+
+    def _slack(self, start: Sight, now: Sight) -> float:
         """Errors of TF show as far as the camera and the gripper have moved against each other."""
-        body, home, errors = self.body, self._home, self.body.meter.parameters
-        shift, way = split(self._step(home, now))
-        noise = body.meter.noise(home.reading, now.reading, _in_fixed_frame(now, way))
-        swing, travel = angle_between(home.camera, now.camera), math.dist(home.seen_at, now.seen_at)
-        misplaced = errors.hand_eye_offset + errors.hand_eye_angle * body.meter.range
-        slack = errors.hand_eye_angle * travel + misplaced * swing + errors.tf_delay * self._speed
-        turn = body.form.turn(home.pose, now.pose)
-        unturned = np.array(now.reading.pose) @ inverse(np.array(now.pose)) @ home.pose
-        doubt = (
-            turn_noise(unturned.tolist(), now.reading.pose, body.group, body.form) if turn > TWIST else 0.0
+        errors, swing = self.body.meter.parameters, angle_between(start.camera.tolist(), now.camera.tolist())
+        return math.hypot(
+            errors.hand_eye_angle * (math.dist(start.seen_at, now.seen_at) + swing * self.body.meter.range),
+            errors.hand_eye_offset * swing,
+            errors.tf_delay * math.hypot(start.speed, now.speed),
         )
-        return {
-            "shift": shift,
-            "limit": max(SLIP, math.hypot(SIGMAS * noise, slack)),
-            "turn": turn,
-            "turn_limit": max(TWIST, SIGMAS * doubt),
-        }
 
-    def _step(self, start: Sight, end: Sight) -> tuple[float, float, float]:
-        return minus(carried(end.pose, self._centre), carried(start.pose, self._centre))
+    def _step(self, start: Sight, end: Sight) -> Vector:
+        return minus(carried(end.pose.tolist(), self._centre), carried(start.pose.tolist(), self._centre))
 
-    def _sight(self, gripper: Array) -> Sight:
+    def _apart(self, start: Sight, end: Sight) -> float:
+        return math.hypot(*self._step(start, end))
+
+    def _sight(self, gripper: Array, last: Sight | None) -> Sight:
         reading, back = self.body.now, inverse(gripper)
         camera = np.array(reading.view.pose)
-        seen_at = (inverse(camera) @ reading.pose)[:3, 3].tolist()
-        return Sight(reading, (back @ reading.pose).tolist(), (back @ camera).tolist(), seen_at)
+        seen_at = (inverse(camera) @ reading.pose)[:3, 3]
+        speed = (
+            math.dist(seen_at, last.seen_at) / (reading.stamp - last.reading.stamp)
+            if last
+            else self._first_speed()
+        )
+        return Sight(reading, gripper, back @ reading.pose, back @ camera, seen_at, speed)
+
+    def _first_speed(self) -> float:
+        before, now = self.body.phases.history[-2:][0], self.body.now
+        return math.dist(before.position, now.position) / max(now.stamp - before.stamp, 1e-3)
 
 
-def _in_fixed_frame(sight: Sight, way: tuple[float, float, float]) -> tuple[float, float, float]:
-    return turned((np.array(sight.reading.pose) @ inverse(np.array(sight.pose))).tolist(), way)
+def _size(measures: dict[str, float]) -> float:
+    return max(measures["shift"] / measures["limit"], measures["turn"] / measures["turn_limit"])

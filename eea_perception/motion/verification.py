@@ -102,7 +102,8 @@ class Grasps:
         outcome: Outcome = grip.status if grip else "held"
         if outcome == "held" and any(slip.object == thing.id for slip in self._slips):
             outcome = "slipped"
-        return GraspVerdict(outcome, thing.id, outcome in ("held", "slipped"), evidence)
+        reason = "its track has leapt out of the gripper, and it was not seen to fall" * (outcome == "unseen")
+        return GraspVerdict(outcome, thing.id, outcome in ("held", "slipped"), evidence, reason)
 
     def _of_nothing_lifted(self) -> GraspVerdict:
         things = sorted(self._objects, key=self._distance)
