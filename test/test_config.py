@@ -68,6 +68,13 @@ def test_the_dds_profile_never_replaces_the_user_s(monkeypatch, given, used):
     assert dds_profile() == (used and shared_file(f"config/{used}"))
 
 
+@pytest.mark.parametrize(("distribution", "name"), [("humble", "FASTRTPS"), ("kilted", "FASTDDS")])
+def test_the_dds_profile_is_named_as_the_distribution_asks(monkeypatch, distribution, name):
+    monkeypatch.setattr(os, "environ", {"ROS_DISTRO": distribution})
+    with dds_profile_in_force():
+        assert os.environ.keys() == {"ROS_DISTRO", f"{name}_DEFAULT_PROFILES_FILE"}
+
+
 def test_a_restarted_node_seldom_gets_the_ports_of_the_last(monkeypatch):
     monkeypatch.setattr(os, "environ", {})
     random.seed(0)

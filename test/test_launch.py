@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
@@ -14,6 +14,7 @@ pytest.importorskip("launch_ros", reason="launch_ros is not among the wheels of 
 import camera_messages
 from ament_index_python import get_packages_with_prefixes
 from live_tools import Driver, session
+from planner import Planner
 from robots import URDF, arm_bag
 
 from eea_perception.experiments.filming import Studio
@@ -81,6 +82,29 @@ def test_replay_of_one_camera_ends_by_itself(tmp_path):
     assert is_clean(launch, 4) and "appear: object 1" in launch.log.read_text()
 
 
+def test_two_replays_at_once_keep_to_their_namespaces(tmp_path):
+    pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
+    studio, common = Studio(), ("replay.launch.py", "target:=red", "use_sim_time:=true", "moveit:=true")
+    balls = {"a": BALL, "b": [solid("sphere", 0.08, (x, 0, 0.04)) for x in (0.1, -0.2)]}
+    with session() as live, ExitStack() as stack:
+        frames, planner, launches = live.record(topics.TF), Planner(live), []
+        for name, parts in balls.items():
+            (folder := tmp_path / name).mkdir()
+            bag = write_bag(folder / "bag", (studio.film(5 + n / 10, parts) for n in range(10)))
+            own = (f"bag:={bag}", f"namespace:={name}", "workspace:=-0.1,-1,-1,1,1,1", "support_margin:=0")
+            launches.append(stack.enter_context(launched(folder, *common, *own)))
+        live.until(lambda: all(launch.poll() is not None for launch in launches), 240)
+    assert all(is_clean(launch, 5) and "unanswered" not in launch.log.read_text() for launch in launches)
+    places = {
+        t.child_frame_id: t.transform.translation.x
+        for tf in frames
+        for t in tf.transforms
+        if "object" in t.child_frame_id
+    }
+    assert places == pytest.approx({"a/eea_object_1": 0, "b/eea_object_1": 0.1}, abs=0.004)
+    assert planner.world.keys() == places.keys()
+
+
 def test_replay_takes_the_robot_to_the_modeler(tmp_path):
     urdf = URDF.replace("link_7.obj", "gone.obj").replace("link_7.stl", "gone.stl")
     bag = camera_messages.write_bag(tmp_path / "bag", arm_bag(joints=True, urdf=urdf, masks=["/hands"]))
@@ -98,9 +122,10 @@ def test_demo(tmp_path):
     assert is_clean(launch, 5) and launch.log.read_text().count("]: lift: object") == 1
 
 
-def test_a_refused_parameter_ends_the_launch_instead_of_respawning(tmp_path):
+@pytest.mark.parametrize("argument", ["params:={}", "targte:=red"])
+def test_a_refused_parameter_ends_the_launch_instead_of_respawning(tmp_path, argument):
     (tmp_path / "mine.yaml").write_text("targte: red\n")
-    with launched(tmp_path, "robot.launch.py", f"params:={tmp_path / 'mine.yaml'}") as launch:
+    with launched(tmp_path, "robot.launch.py", argument.format(tmp_path / "mine.yaml")) as launch:
         launch.wait(60)
     assert launch.log.read_text().count("the nearest is `target`") == 1
 

@@ -101,6 +101,10 @@ def test_from_a_click_to_a_miss_a_good_grasp_a_slip_a_drop_and_a_place(monkeypat
 
         held = pick()
         assert (held["verdict"], held["success"], held["object"]) == ("held", True, 1), held
+        (result,), box = picker.things[1].results, picker.things[1].bbox
+        assert sorted((box.size.x, box.size.y, box.size.z)) == pytest.approx(sorted(BLOCK.size), rel=0.15)
+        error = pose_of(result.pose.pose)[:3, 3] - cell.parts[0].position
+        assert np.abs(error).max() < 0.006 and np.linalg.eigvalsh(result.pose.covariance.reshape(6, 6))[0] > 0
         assert cell.parts[0].position[2] > 0.1 and held["evidence"]["shift"] < 0.004
         attached = live.until(lambda: planner.attached.get("eea_object_1"))
         assert attached.link_name == attached.object.header.frame_id == HAND

@@ -3,16 +3,21 @@
 import itertools
 import json
 import logging
+import math
+import sys
 import threading
 from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 from live_tools import RELIABLE, Driver, session
+
+# isort: split
+from geometry_msgs.msg import Point, PointStamped
 from rcl_interfaces.srv import GetParameters, SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker
 
@@ -22,7 +27,7 @@ from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import BLUE, eased, moved, solid
 from eea_perception.messages import topics
 from eea_perception.modeling.modeler import Modeler
-from eea_perception.ros import feed, health, node, player
+from eea_perception.ros import feed, health, motion_inference, node, player
 from eea_perception.ros.conversions import image_message, time_message
 from eea_perception.ros.modeler import ModelerNode
 from eea_perception.ros.motion_inference import MotionInferenceNode
@@ -76,9 +81,9 @@ class Robot:
         types = (json.loads(event.data)["type"] for event in self.events)
         return [kind for kind in types if kind in ("lift", "place", "drop", "slide")]
 
-    def set(self, name, value):
+    def set(self, name, value, node="modeler"):
         request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-        return self.live.call(SetParameters, "/eea/modeler/set_parameters", request).results[0]
+        return self.live.call(SetParameters, f"/eea/{node}/set_parameters", request).results[0]
 
 
 def on_screen(arrays):
@@ -206,6 +211,60 @@ def test_an_error_in_the_worker_ends_the_node(lifting, monkeypatch):
         Robot(live).show(lifting[:1])
 
 
+def test_requests_are_answered_and_a_click_in_rviz_names_a_thing(lifting):
+    with session(target="red", tf_prefix="cell", silence=0.5) as live:
+        robot, answers, frames = Robot(live), live.record(topics.ANSWERS), live.record(topics.TF)
+        scenes, stamps = live.record(topics.TF_STATIC), itertools.count(60, 0.1)
+        kinds = {"/eea/watch": String, "/eea/forget": String, "/clicked_point": PointStamped}
+        watch, forget, click = (live.node.create_publisher(kind, name, 1) for name, kind in kinds.items())
+
+        def film():
+            return robot.show([replace(lifting[0], stamp=next(stamps))])
+
+        def ask(publisher, message, meanwhile=film):
+            live.until(publisher.get_subscription_count)
+            answers.clear()
+            publisher.publish(String(data=message) if isinstance(message, str) else message)
+            answer = json.loads(live.until(lambda: answers, meanwhile=meanwhile)[0].data)
+            return answer["objects"] if answer["success"] else answer["reason"]
+
+        epoch = film()["epoch"]
+        assert ask(watch, "blue") == [2]
+        assert "outside the 640x480 image" in ask(watch, "box:900,0,50,50")
+        assert "nothing publishes /masks" in ask(watch, "mask:/masks")
+        assert "TF does not place 'moon'" in ask(click, PointStamped(header=Header(frame_id="moon")))
+        # That frame stands under the red ball.
+        assert ask(click, PointStamped(header=Header(frame_id="cell/eea_scene"), point=Point(z=0.08))) == [1]
+        assert ask(forget, "2") == [2] and "no object's id" in ask(forget, "2")
+        assert "no frame has come" in ask(watch, "green", meanwhile=lambda: None)
+        assert film()["epoch"] == epoch
+        published = {one.child_frame_id for message in frames + scenes for one in message.transforms}
+        assert published == {"optical", "cell/eea_scene", "cell/eea_object_1", "cell/eea_object_2"}
+
+
+def test_the_workspace_and_the_lift_height_change_on_a_running_node(lifting, monkeypatch):
+    with session(target="red,blue") as live:
+        robot = Robot(live)
+        robot.show(lifting[:2])
+        assert "must be the least" in robot.set("workspace", [1.0, 1.0, 1.0, 0.0, 0.0, 0.0]).reason
+        assert robot.set("workspace", [-1.0, -1.0, -1.0, 0.0, 1.0, 1.0]).successful
+        assert not robot.set("lift_height", -1.0, "motion_inference").successful
+        assert robot.set("lift_height", 0.05, "motion_inference").successful
+        assert [thing["id"] for thing in robot.show(lifting[2:])["objects"]] == [1]
+        assert robot.motions() == ["lift"] and json.loads(robot.events[-1].data)["evidence"]["limit"] == 0.05
+        for stale, verdict in ((math.inf, "held"), (0, "unseen")):
+            monkeypatch.setattr(motion_inference, "STALE", stale)
+            reply = live.call(Trigger, "/eea/verify_grasp", Trigger.Request())
+            assert (json.loads(reply.message)["verdict"], reply.success) == (verdict, verdict == "held")
+
+
+def test_without_vision_msgs_the_nodes_run_and_say_so_once(lifting, monkeypatch, capfd):
+    monkeypatch.setitem(sys.modules, "vision_msgs", None)
+    with session(target="red") as live:
+        assert Robot(live).show(lifting[:2])["objects"]
+    assert capfd.readouterr().err.count("vision_msgs is missing") == 1
+
+
 def test_the_target_changes_on_a_running_node_and_a_bad_one_is_refused(lifting):
     with session(target="red", seed=3.0) as live:
         robot = Robot(live)
@@ -213,7 +272,7 @@ def test_the_target_changes_on_a_running_node_and_a_bad_one_is_refused(lifting):
         assert "did you mean blue" in robot.set("target", "bleu").reason
         assert not robot.set("seed", 4).successful
         assert robot.set("target", "blue").successful
-        (ball,) = robot.show(lifting[2:8])["parts"]
+        (ball,) = robot.show(lifting[2:14])["parts"]
         assert ball["position"] == pytest.approx(BLUE_BALL.position, abs=0.004)
         asked = live.call(
             GetParameters, "/eea/modeler/get_parameters", GetParameters.Request(names=["target", "seed"])

@@ -6,6 +6,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -52,10 +53,7 @@ class Calibration:
     @property
     def rotation(self) -> Array:
         """The rectified camera from the physical one."""
-        if not any(self.r):
-            return np.eye(3)
-        u, _, vt = np.linalg.svd(np.reshape(self.r, (3, 3)))  # files round it
-        return u @ vt
+        return _nearest_rotation(self.r).copy() if any(self.r) else np.eye(3)
 
     def rectifying(self, rectified: bool) -> Array:
         """The rectified camera from the frame in the images' header. Rectified images are in it already."""
@@ -66,6 +64,13 @@ class Calibration:
         """Where P puts this eye, in the rectified frame."""
         p = self.p
         return np.array([-p[3] / p[0], -p[7] / p[5], 0.0]) if p[0] and p[5] else np.zeros(3)
+
+
+@lru_cache(maxsize=4)
+def _nearest_rotation(rows: tuple[float, ...]) -> Array:
+    """Files round it. camera_info repeats it with every frame."""
+    u, _, vt = np.linalg.svd(np.reshape(rows, (3, 3)))
+    return u @ vt
 
 
 def calibration_of(info: Any) -> Calibration:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..errors import InputError
-from ..scene.geometry import Array
+from ..scene.geometry import Array, transform
 from ..scene.observation import Rejection
 from ..segmentation.masks import bounds_of, centred, clipped, grown, islands, painted, share_in
 from ..segmentation.network import network_in
@@ -24,6 +24,7 @@ Finding = Sighting | PlainThing | Rejection
 Outlines = Callable[[], list[Array]]  # in the left image, of the parts that are modelled or being modelled
 
 _FIRST_WAIT = 0.15  # seconds
+_LEAST_POINTS = 12
 
 
 class Prompt:
@@ -62,12 +63,13 @@ class Prompt:
 
 
 class PlacePrompt(Prompt):
-    """The one thing in a rectangle, or under a pixel."""
+    """The one thing in a rectangle, or under a pixel. With `must_rise`, an outline alone will not do."""
 
     segmenter: LearnedSegmenter
 
-    def __init__(self, spec: Spec, model: str) -> None:
+    def __init__(self, spec: Spec, model: str, must_rise: bool = False) -> None:
         super().__init__(spec)
+        self._must_rise = must_rise
         self.segmenter = LearnedSegmenter(network_in(model))
         self._place: Stillness | None = None
 
@@ -103,6 +105,9 @@ class PlacePrompt(Prompt):
         if segment and stands_out(
             frame.pair, sighting := self._sighting(frame, segment), frame.setting.support
         ):
+            if self._must_rise and _is_flat(sighting, frame):
+                reason = "nothing there rises from the support: choose a thing that stands on it"
+                return [Rejection(self.spec.text, box, reason)]
             return [sighting]
         remedy = (
             "draw the rectangle closely round the whole thing"
@@ -116,6 +121,14 @@ class PlacePrompt(Prompt):
                 f"nothing there differs from its surroundings: {remedy} in the left image",
             )
         ]
+
+
+def _is_flat(sighting: Sighting, frame: Frame) -> bool:
+    """As a table's grain or print is, by its depth."""
+    if not (support := frame.setting.support) or len(sighting.points) < _LEAST_POINTS:
+        return False
+    heights = support.height_of(transform(frame.pair.pose, sighting.points))
+    return bool(abs(np.quantile(heights, 0.8)) < 2 * sighting.error)
 
 
 class MaskPrompt(Prompt):

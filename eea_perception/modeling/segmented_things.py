@@ -59,7 +59,7 @@ class SegmentedThings:
         fix = key_frames.checked(follower, fix)
         if key_frames.is_due(follower, fix):
             others = [other for other in self.tracks.present() if other is not track]
-            key_frames.ask(follower, fix, others, self.worker)
+            key_frames.ask(follower, fix, others, self.worker, self.builder.rng)
             self._collect(key_frames, frame)
 
     def look_out(self, frame: Frame) -> None:
@@ -144,7 +144,7 @@ class SegmentedThings:
         self.tracks.add(track, frame)
 
     def _collect(self, key_frames: KeyFrames, frame: Frame) -> None:
-        if key := key_frames.collect(frame, self.builder.rng):
+        if key := key_frames.collect(frame):
             self._improve(key_frames.track, key, frame)
 
     def _improve(self, track: Track, key: KeyFrame, frame: Frame) -> None:

@@ -44,7 +44,7 @@ class Selection:
             elif point is not None and (track := self._track_at(point)):
                 self.tracks.claim(track, spec.text)
             else:
-                self._segmented.asked.append(self.targets.prompt_for(spec))
+                self._segmented.asked.append(self.targets.prompt_for(spec, is_request=True))
         self.open.append((spec, 0))
 
     def exchange(self, new: Sequence[Spec], old: Collection[str], frame: Frame) -> None:
@@ -130,7 +130,7 @@ class Selection:
                 self.tracks.claim(track, spec.text)
 
     def _look_at(self, spec: Spec, frame: Frame) -> Callable[[], None]:
-        prompt = self.targets.prompt_for(spec)
+        prompt = self.targets.prompt_for(spec, is_request=True)
         prompt.check(frame.pair)
         look = self._segmented.look(prompt, frame, is_met=False, wait=True)
         assert look

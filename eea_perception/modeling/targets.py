@@ -61,11 +61,12 @@ class Targets:
         for prompt in self.prompts:
             prompt.check(pair)
 
-    def prompt_for(self, spec: Spec) -> Prompt:
+    def prompt_for(self, spec: Spec, is_request: bool = False) -> Prompt:
+        """One who asks at run time is there to be told, and may be about to grasp it."""
         if spec.kind == "mask":
             return MaskPrompt(spec)
         if spec.kind in PLACES:
-            return PlacePrompt(spec, self._parameters.model)
+            return PlacePrompt(spec, self._parameters.model, must_rise=is_request)
         return EverythingPrompt(spec, self._parameters.model, self.colours)
 
 

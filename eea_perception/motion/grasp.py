@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..scene.geometry import Array, inverse
+from ..scene.observation import Group
 from ..scene.structure import Outcome, Vector
 from ..scene.vectors import angle_between, carried, dot, minus, plus, split, turned
 from .body import Body
@@ -26,6 +27,7 @@ LET_FALL = 0.02  # metres: from less, a thing is as good as set down
 
 class Sight(NamedTuple):
     reading: Reading
+    group: Group
     gripper: Array
     pose: Array  # the gripper's frame from the thing's
     camera: Array  # the gripper's frame from the camera's
@@ -95,7 +97,8 @@ class Grip:
             limit = min(limit, least * (shift + 1e-9) / (length + 1e-9))
         unturned, pose = (now.gripper @ start.pose).tolist(), now.reading.pose
         turn = body.form.turn(unturned, pose)
-        doubt = SIGMAS * turn_noise(unturned, pose, body.group, body.form) if turn > TWIST else 0.0
+        noises = (turn_noise(unturned, pose, sight.group, body.form) for sight in (start, now))
+        doubt = SIGMAS * max(noises) if turn > TWIST else 0.0
         twist = TWIST * (CREEP if now.reading.stamp - start.reading.stamp > 1.5 * RECENT else 1)
         return {"shift": shift, "limit": max(SLIP, limit), "turn": turn, "turn_limit": max(twist, doubt)}
 
@@ -123,7 +126,7 @@ class Grip:
             if last
             else self._first_speed()
         )
-        return Sight(reading, gripper, back @ reading.pose, back @ camera, seen_at, speed)
+        return Sight(reading, self.body.group, gripper, back @ reading.pose, back @ camera, seen_at, speed)
 
     def _first_speed(self) -> float:
         before, now = self.body.phases.history[-2:][0], self.body.now

@@ -123,10 +123,16 @@ def _node(context: LaunchContext, executable: str, values: Mapping[str, str], **
         package=PACKAGE,
         executable=executable,
         namespace=f"{_namespace(context)}/eea",
-        parameters=[{**values, "use_sim_time": is_set(context, "use_sim_time")}],
+        parameters=_with_clock(context, values),
         output="screen",
         **options,
     )
+
+
+def _with_clock(context: LaunchContext, values: Mapping[str, str]) -> list[dict[str, Any]]:
+    """Unless it is set here, a file that includes ours may set it."""
+    clock = {"use_sim_time": True} if is_set(context, "use_sim_time") else {}
+    return [some for some in (dict[str, Any](values), clock) if some]
 
 
 def _rviz(context: LaunchContext) -> list[Node]:
@@ -137,7 +143,7 @@ def _rviz(context: LaunchContext) -> list[Node]:
         executable="rviz2",
         namespace=namespace or "/",
         arguments=["-d", str(shared_file("rviz/eea.rviz")), "-f", scene],
-        parameters=[{"use_sim_time": is_set(context, "use_sim_time")}],
+        parameters=_with_clock(context, {}),
         remappings=[(f"/eea/{name}", f"{namespace}/eea/{name}") for name in _SHOWN],
     )
     return [rviz] if is_set(context, "rviz") else []

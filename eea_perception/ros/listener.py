@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from rclpy.callback_groups import CallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
 
 from ..messages.wire import COMPRESSED_IMAGE, IMAGE
 from .conversions import message_type
@@ -105,8 +106,9 @@ class Listener:
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)  # `why_silent` does their job
         return self._node.create_subscription(
-            message_type(kind), topic, self._take, qos, callback_group=self._group
+            message_type(kind), topic, self._take, qos, callback_group=self._group, event_callbacks=quiet
         )
 
     def _take(self, message: Any) -> None:

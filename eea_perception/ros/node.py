@@ -12,6 +12,7 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.callback_groups import CallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.publisher import PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from ..errors import InputError
@@ -63,8 +64,11 @@ class EeaNode(Node):
         """Take up a changeable parameter's new value, or refuse it with an InputError."""
 
     def advertise(self, topics: Iterable[Topic]) -> None:
+        # The executor would wait on each one's events, anew for every message that it takes.
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
         for topic in topics:
-            self._outputs[topic] = self.create_publisher(message_type(topic.type), topic.name, qos_of(topic))
+            kind, qos = message_type(topic.type), qos_of(topic)
+            self._outputs[topic] = self.create_publisher(kind, topic.name, qos, event_callbacks=quiet)
 
     def listeners(self, topic: Topic) -> int:
         return self._outputs[topic].get_subscription_count()

@@ -106,10 +106,9 @@ def _core_of(view: DepthView, own: Array) -> Array:
 
 
 def sensed_points(pair: StereoPair, mask: Array) -> tuple[Array, float]:
-    """A depth camera's points under a mask, and their error."""
+    """The points under a mask, and their error. There are none if the right eye lacks it."""
     view = close_view(pair, mask)
-    assert view
-    return _surface(view, view.covered_by(mask))[1:]
+    return _surface(view, view.covered_by(mask))[1:] if view else (np.empty((0, 3)), 0.0)
 
 
 def _surface(view: DepthView, own: Array) -> tuple[Array, Array, float]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from concurrent.futures import Future
+from copy import copy
 from dataclasses import dataclass, replace
 
 import cv2
@@ -62,7 +63,7 @@ class _Request:
     support: float  # the share of the landmarks that bore it out
     before: tuple[Array, float]  # the last pose in the fixed frame that was seen before, and when
     revision: int
-    answer: Future[Sighting | None]
+    twin: KeyFrames  # a copy as of then, on which the worker explains its answer
 
 
 class KeyFrames:
@@ -72,6 +73,7 @@ class KeyFrames:
         self.track, self.segmenter = track, segmenter
         self.known = Recollection.of(frame.pair, sighting.segment)
         self._request: _Request | None = None
+        self._answer: Future[KeyFrame | None] = Future()
         self._asked, self._failures = frame.stamp, 0
         self._asked_at: Array = np.zeros(3)  # where it was then
         self._kept = 1.0  # of its resting edges, then
@@ -135,7 +137,14 @@ class KeyFrames:
             fix.visible < _POOR and frame.stamp > self._asked + _SETTLED / 2
         )
 
-    def ask(self, follower: Follower, fix: Fix | None, others: Sequence[Track], worker: Worker) -> None:
+    def ask(
+        self,
+        follower: Follower,
+        fix: Fix | None,
+        others: Sequence[Track],
+        worker: Worker,
+        rng: np.random.Generator,
+    ) -> None:
         track, frame = self.track, follower.frame
         guess = fix.pose if fix else follower.expected
         outlines = polygons(moved(track.genes, guess), frame.cameras[0]) or polygons(
@@ -167,26 +176,23 @@ class KeyFrames:
             Stillness(frame, [np.vstack([grid_over(window), grid_over(box)])]),
         )
         self._asked_at, self._kept = guess[:3, 3], track.motion.kept
-        self._request = _Request(
-            frame,
-            guess,
-            fix.visible if fix else 0.0,
-            follower.before,
-            track.shape.revision,
-            worker.submit(look),
+        twin, support = copy(self), fix.visible if fix else 0.0
+        twin.track = track.copied()
+        self._request = request = _Request(frame, guess, support, follower.before, track.shape.revision, twin)
+        self._answer = worker.submit(
+            lambda: twin._explained(request, seen, rng) if (seen := look()) else None
         )
 
-    def collect(self, frame: Frame, rng: np.random.Generator) -> KeyFrame | None:
+    def collect(self, frame: Frame) -> KeyFrame | None:
         """Take the answer if it has come, and carry it forward to this frame."""
         track, request = self.track, self._request
         self.has_just_found = False
-        if request is None or not request.answer.done():
+        if request is None or not self._answer.done():
             return None
-        self._request, sighting = None, request.answer.result()
+        self._request, key = None, self._answer.result()
         if request.revision != track.shape.revision:
             return None
-        key = sighting and self._explained(request, sighting, rng)
-        if not (sighting and key):
+        if not key:
             self._failures += 1
             if (
                 track.is_seen
@@ -196,6 +202,14 @@ class KeyFrames:
                 miss(track, frame, frame.rig_from_fixed @ track.motion.pose)
             return None
         self._failures, self._scene, self._kept, self.has_just_found = 0, None, 1.0, True
+        renewed, self.known, self._support = (
+            request.twin.track.appearance,
+            request.twin.known,
+            request.twin._support,
+        )
+        assert renewed.landmarks
+        track.appearance.references = renewed.references
+        track.appearance.take(renewed.landmarks)
         self._carry_forward(request, key.fix.pose, frame)
         return key
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -158,6 +158,11 @@ class Track:
     @property
     def is_lost(self) -> bool:
         return self.presence.state == "lost"
+
+    def copied(self) -> Track:
+        """For another thread to work on."""
+        states = replace(self.shape), replace(self.motion), replace(self.appearance), replace(self.presence)
+        return Track(self.id, *states)
 
     def share_seen(self, fix: Fix | None) -> float:
         landmarks = self.appearance.landmarks
