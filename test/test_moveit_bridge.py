@@ -11,6 +11,7 @@ from planner import Planner, pose_of
 from std_msgs.msg import String
 
 from eea_perception.messages.records import ObjectRecord, PartRecord, PlaneRecord, Posed, StructureRecord
+from eea_perception.ros import node
 from eea_perception.ros.moveit_bridge import MoveItBridge
 from eea_perception.scene.parts import Shape
 
@@ -19,6 +20,11 @@ URDF = """<robot name="arm"><link name="arm"/><link name="palm"/><link name="tcp
 <joint name="a" type="continuous"><parent link="arm"/><child link="palm"/></joint>
 <joint name="b" type="fixed"><parent link="palm"/><child link="tcp"/></joint>
 <joint name="c" type="prismatic"><parent link="palm"/><child link="finger"/></joint></robot>"""
+
+
+@pytest.fixture(autouse=True)
+def hurried(monkeypatch):
+    monkeypatch.setattr(node, "TICK", 0.03)
 
 
 class Scene:

@@ -14,7 +14,7 @@ import numpy as np
 from ..errors import InputError
 from ..parameters import Parameters
 from ..scene.geometry import Array, make_pose
-from .calibration import SIDES, Calibration, Size, calibration_of, guessed_rig, rig_of
+from .calibration import Calibration, Size, calibration_of, guessed_rig, rig_of
 from .depth import DepthCamera, DepthView
 from .encodings import decode_depth
 from .gripper import Gripper
@@ -22,7 +22,7 @@ from .links import Wait
 from .masks import halves, masks_for
 from .rig import Rig, StereoPair
 from .timeline import Timeline
-from .topics import says_rectified
+from .topics import SIDES, says_rectified
 from .transforms import TransformHistory, frame_name, is_world
 
 Anchor = Literal["world", "driver", "camera"]

@@ -14,8 +14,8 @@ import numpy as np
 from ..errors import InputError
 from ..scene.geometry import Array, make_pose
 from .rig import Camera, Rig, pinhole_rig
+from .topics import SIDES
 
-SIDES = ("left", "right")
 PLAUSIBLE_BASELINES = (0.003, 5.0)  # metres
 _WIDE_BASELINE = 1.5
 _OFF_CENTRE = 0.2  # of the image's size: a principal point binned twice is off by 0.25

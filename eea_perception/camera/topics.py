@@ -11,6 +11,7 @@ from ..errors import InputError
 UNUSED_DEPTH = "The depth in {} is not used: {}"
 STEREO_INSTEAD = "the stereo pair is used instead. Set `depth` to {} to use both, or to none"
 # Left and right, as whole words; the surest first.
+SIDES = ("left", "right")
 _SIDES = (
     ("left", "right"),
     ("Left", "Right"),

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import cast
 
 from ..scene.geometry import Array
 from ..scene.observation import Observation
@@ -15,7 +14,7 @@ from .grasp import Grip
 from .objects import event_of
 
 BLINK = 0.3  # seconds for which a thing may go unseen, and still count as seen
-NEAR = 0.15  # metres from the gripper's frame, within which a hidden thing may be in it
+NEAR = 0.3  # metres from the gripper's frame, which may be the flange
 _VANISHED = "it was lost: gone from its place"
 _ENDINGS: dict[str, Outcome] = {"place": "placed", "drop": "dropped", "lost": "unseen"}
 
@@ -28,6 +27,7 @@ class Grasps:
         self._bodies: Mapping[int, Body] = {}
         self._objects: tuple[Object, ...] = ()
         self._gripper: Array | None = None
+        self._reached: set[int] = set()  # those that the gripper has been near since they were last seen
         # Since the last verdict:
         self._slips: list[Event] = []
         self._ending: GraspVerdict | None = None
@@ -57,6 +57,9 @@ class Grasps:
                 self._grips[thing.id] = Grip(body, gripper)
         self._slips = [*self._slips[-15:], *slips]
         self._objects = tuple(replace(o, held=True) if self._holds(o.id) else o for o in structure.objects)
+        self._reached = {
+            o.id for o in self._objects if (o.unseen and o.id in self._reached) or self._distance(o) < NEAR
+        }
         return Structure(self._objects, structure.joints), tuple(slips)
 
     def verdict(self) -> GraspVerdict:
@@ -99,6 +102,8 @@ class Grasps:
         evidence = {**_view_of(thing), **(grip.evidence if grip else {})}
         if thing.unseen > BLINK:
             return GraspVerdict("unseen", thing.id, False, evidence, "it was lifted, and is hidden now")
+        if grip and self._gripper is None:
+            return GraspVerdict("unseen", thing.id, False, evidence, "TF no longer places `gripper_frame`")
         outcome: Outcome = grip.status if grip else "held"
         if outcome == "held" and any(slip.object == thing.id for slip in self._slips):
             outcome = "slipped"
@@ -107,7 +112,7 @@ class Grasps:
 
     def _of_nothing_lifted(self) -> GraspVerdict:
         things = sorted(self._objects, key=self._distance)
-        for thing in (thing for thing in things if self._distance(thing) < NEAR or thing.id in self._lost):
+        for thing in (thing for thing in things if thing.id in self._reached):
             if doubt := self._doubt(thing):
                 return GraspVerdict("unseen", thing.id, False, _view_of(thing), doubt)
         if not (seen := [thing for thing in things if thing.unseen <= BLINK and thing.state != "lost"]):
@@ -139,8 +144,8 @@ def _is_aloft(thing: Object, grip: Grip | None) -> bool:
 
 def _view_of(thing: Object) -> dict[str, float | str]:
     return {
-        "state": cast(str, thing.state),
-        "height": thing.height,
-        "visible": thing.visible,
-        "unseen": thing.unseen,
+        "state": thing.state,
+        "height": round(thing.height, 6),
+        "visible": round(thing.visible, 3),
+        "unseen": round(thing.unseen, 3),
     }

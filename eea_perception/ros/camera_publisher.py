@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from std_msgs.msg import Header
 
-from ..camera.calibration import SIDES
 from ..camera.rig import StereoPair
+from ..camera.topics import SIDES
 from ..messages import wire
 from ..messages.topics import Topic
 from ..parameters.inputs import NO_CAMERA

@@ -9,8 +9,7 @@ from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.validate_full_topic_name import validate_full_topic_name
 
-from ..camera.calibration import SIDES
-from ..camera.topics import info_topic_of, is_folder, mask_sources, partner_of, sides_of
+from ..camera.topics import SIDES, info_topic_of, is_folder, mask_sources, partner_of, sides_of
 from ..errors import InputError
 from ..messages.topics import EVENTS, MODEL
 from ..parameters import Parameters

@@ -49,7 +49,8 @@ class Carrying:
     def look_beneath(self, track: Track, frame: Frame) -> None:
         """After it was looked for. A fall outruns landmarks, so they are tried where it would have landed."""
         support, presence = frame.setting.support, track.presence
-        if track.is_seen or not (presence.gripped and support and track.appearance.landmarks):
+        is_missing = presence.state == "hidden" or presence.reason == _GONE
+        if not (is_missing and presence.gripped and support and track.appearance.landmarks):
             return
         parts = parts_of(moved(track.genes, track.motion.pose))
         height = min(support.height_of(part.position) - part.reach(support.normal) for part in parts)
