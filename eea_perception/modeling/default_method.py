@@ -74,7 +74,7 @@ class DefaultMethod:
         for track in list(self.tracks.all):
             self._carrying.predict(track, frame)
             (self._coloured if track.appearance.table else self._segmented).follow(track, frame)
-            self._carrying.look_beneath(track, frame)
+            self._carrying.check(track, frame)
         self._segmented.look_out(frame)
         self._coloured.look_out(frame)
         if not self.frames:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.geometry import Array, inverse
+from ..scene.geometry import Array, inverse, rotation_vector
 from ..scene.observation import Group
 from ..scene.structure import Outcome, Vector
 from ..scene.vectors import angle_between, carried, dot, minus, plus, split, turned
 from .body import Body
 from .changes import PAUSE, turn_noise
-from .displacement import SIGMAS, Reading
+from .displacement import SIGMAS, WELL_SEEN, Reading
 from .history import Finding
 
 SLIP, TWIST = 0.008, math.radians(8.5)  # the least that count
@@ -88,19 +88,30 @@ class Grip:
         return "slipped"
 
     def _measures(self, start: Sight, now: Sight) -> dict[str, float]:
-        """Depth is far noisier than the rest, so a shift's part across the image is judged too."""
-        body, meter, slack = self.body, self.body.meter, self._slack(start, now)
         step = turned(now.gripper.tolist(), self._step(start, now))
-        shift, limit = math.hypot(*step), math.inf
-        for length, way in (split(step), split(plus(step, meter.ray, -dot(step, meter.ray)))):
-            least = math.hypot(SIGMAS * meter.noise(start.reading, now.reading, way), slack)
-            limit = min(limit, least * (shift + 1e-9) / (length + 1e-9))
-        unturned, pose = (now.gripper @ start.pose).tolist(), now.reading.pose
-        turn = body.form.turn(unturned, pose)
-        noises = (turn_noise(unturned, pose, sight.group, body.form) for sight in (start, now))
-        doubt = SIGMAS * max(noises) if turn > TWIST else 0.0
-        twist = TWIST * (CREEP if now.reading.stamp - start.reading.stamp > 1.5 * RECENT else 1)
-        return {"shift": shift, "limit": max(SLIP, limit), "turn": turn, "turn_limit": max(twist, doubt)}
+        turn = self.body.form.turn(start.pose.tolist(), now.pose.tolist())
+        limits = self._limit(start, now, step), self._turn_limit(start, now, turn)
+        return {"shift": math.hypot(*step), "limit": limits[0], "turn": turn, "turn_limit": limits[1]}
+
+    def _limit(self, start: Sight, now: Sight, step: Vector) -> float:
+        """Depth is far noisier than the rest, above all between fingers, so the rest is judged alone too."""
+        meter, slack, (shift, way) = self.body.meter, self._slack(start, now), split(step)
+        covered = WELL_SEEN / max(min(start.reading.visible, now.reading.visible, WELL_SEEN), 0.1)
+        whole = math.hypot(covered * SIGMAS * meter.noise(start.reading, now.reading, way), slack)
+        length, way = split(plus(step, meter.ray, -dot(step, meter.ray)))
+        across = math.hypot(SIGMAS * meter.noise(start.reading, now.reading, way), slack)
+        return max(SLIP, min(whole, across * shift / length if length else math.inf))
+
+    def _turn_limit(self, start: Sight, now: Sight, turn: float) -> float:
+        form, pose = self.body.form, now.reading.pose
+        least = TWIST * (CREEP if now.reading.stamp - start.reading.stamp > 1.5 * RECENT else 1)
+        if turn < least:
+            return least
+        # A roundish thing may not be seen to turn with a gripper that turns about up.
+        yaw = abs(dot(rotation_vector(now.gripper @ inverse(start.gripper)).tolist(), self.body.meter.up))
+        least += yaw * (form.turn(start.reading.pose, pose) < yaw / 2)
+        unturned = (now.gripper @ start.pose).tolist()
+        return max(least, *(SIGMAS * turn_noise(unturned, pose, sight.group, form) for sight in (start, now)))
 
     def _slack(self, start: Sight, now: Sight) -> float:
         """Errors of TF show as far as the camera and the gripper have moved against each other."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..evolution.algebra import twist_between
 from ..rendering.genes import moved, parts_of
-from ..scene.geometry import Array, inverse, make_pose
+from ..scene.geometry import Array, inverse, make_pose, rotation_vector
 from .follower import Follower
 from .frame import Frame
 from .last_rest import recognised_at
@@ -17,6 +17,8 @@ from .track import Track
 
 _STRIDE = 0.008  # metres of travel between verdicts, at least
 _ASTRAY = 0.4  # of that travel
+_SHIFT, _TURN = 0.005, 0.1  # metres and radians in the gripper, that its landmarks must bear out
+_BETTER, _SOME = 0.03, 0.1  # shares of those
 _BOUNCE = 16.0  # pixels
 _GONE = "gone from its place"
 _REACH = 0.3  # metres from the thing to the gripper's frame, which may be the flange
@@ -27,6 +29,7 @@ class _Hold:
     in_gripper: Array  # of its reported frame, when it was last seen
     start: Array  # where it was at the last verdict
     start_in_gripper: Array
+    home: Array  # in the gripper, where its landmarks last bore it out
 
 
 class Carrying:
@@ -46,21 +49,15 @@ class Carrying:
         elif frame.interval:
             motion.velocity = (np.ravel(twist_between(motion.pose, pose)) / frame.interval).tolist()
 
-    def look_beneath(self, track: Track, frame: Frame) -> None:
-        """After it was looked for. A fall outruns landmarks, so they are tried where it would have landed."""
-        support, presence = frame.setting.support, track.presence
-        is_missing = presence.state == "hidden" or presence.reason == _GONE
-        if not (is_missing and presence.gripped and support and track.appearance.landmarks):
+    def check(self, track: Track, frame: Frame) -> None:
+        """After it was looked for."""
+        gripper, hold = frame.pair.gripper, self._holds.get(track)
+        if gripper is None or hold is None or not (track.presence.gripped and track.appearance.landmarks):
             return
-        parts = parts_of(moved(track.genes, track.motion.pose))
-        height = min(support.height_of(part.position) - part.reach(support.normal) for part in parts)
-        landed = make_pose(-height * support.normal) @ track.motion.pose
-        follower, start = Follower(track, frame), frame.rig_from_fixed @ landed
-        follower.cues = list(track.appearance.reference_for(start).cues)
-        if recognised_at(follower.close_in(start, _BOUNCE).pose, follower, None):
-            return
-        if presence.reason == _GONE:  # key frames go on looking there
-            track.motion.pose = landed
+        if track.is_seen:
+            _confirm(track, hold, gripper, frame)
+        elif track.presence.state == "hidden" or track.presence.reason == _GONE:
+            _look_beneath(track, frame)
 
     def note(self, tracks: list[Track], frame: Frame) -> None:
         """After all have been looked for."""
@@ -68,15 +65,15 @@ class Carrying:
             return
         back, before, self._holds = inverse(gripper), self._holds, {}
         for track in tracks:
-            hold, pose = before.get(track), track.reported
+            hold, pose, was_gripped = before.get(track), track.reported, track.presence.gripped
             is_near = math.dist(pose[:3, 3], gripper[:3, 3]) < _REACH + track.shape.hints.radius
             if not is_near or track.presence.reason == _GONE:
                 track.presence.gripped, hold = False, None
             elif track.is_seen:
                 in_gripper = back @ pose
                 if hold is None or _judge(track, hold, gripper, frame):
-                    hold = _Hold(in_gripper, pose[:, 3], in_gripper[:, 3])
-                hold.in_gripper = in_gripper
+                    hold = _Hold(in_gripper, pose[:, 3], in_gripper[:, 3], hold.home if hold else in_gripper)
+                hold.in_gripper, hold.home = in_gripper, hold.home if was_gripped else in_gripper
             if hold:
                 self._holds[track] = hold
 
@@ -92,3 +89,37 @@ def _judge(track: Track, hold: _Hold, gripper: Array, frame: Frame) -> bool:
     elif math.hypot(*went) < _ASTRAY * travel:
         track.presence.gripped = False
     return True
+
+
+def _confirm(track: Track, hold: _Hold, gripper: Array, frame: Frame) -> None:
+    """A mask that takes in a finger moves the track. It goes back unless the first view's landmarks agree."""
+    home, now = gripper @ hold.home, track.reported
+    if (
+        math.dist(home[:3, 3], now[:3, 3]) < _SHIFT
+        and math.hypot(*rotation_vector(inverse(home) @ now)) < _TURN
+    ):
+        return
+    follower = Follower(track, frame)
+    start = frame.rig_from_fixed @ home @ inverse(track.motion.anchor)
+    reference = track.appearance.references[0]  # a later one may hold a finger too
+    follower.cues = list(reference.cues)
+    kept, moved_on = (follower.look(pose, follower.narrow, stiffness=1e4) for pose in (start, follower.last))
+    if moved_on.closeness > kept.closeness + _BETTER:
+        hold.home = inverse(gripper) @ now
+    elif kept.closeness > _SOME:
+        track.appearance.take(reference)
+        follower.accept(kept)
+
+
+def _look_beneath(track: Track, frame: Frame) -> None:
+    """A fall outruns landmarks, so they are tried where it would have landed."""
+    if not (support := frame.setting.support):
+        return
+    parts = parts_of(moved(track.genes, track.motion.pose))
+    height = min(support.height_of(part.position) - part.reach(support.normal) for part in parts)
+    landed = make_pose(-height * support.normal) @ track.motion.pose
+    follower, start = Follower(track, frame), frame.rig_from_fixed @ landed
+    follower.cues = list(track.appearance.reference_for(start).cues)
+    is_there = recognised_at(follower.close_in(start, _BOUNCE).pose, follower, None)
+    if not is_there and track.presence.reason == _GONE:  # key frames go on looking there
+        track.motion.pose = landed
