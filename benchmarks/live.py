@@ -3,8 +3,8 @@
 python benchmarks/live.py [--seconds N] [--case NAME]...
 python benchmarks/live.py --bag PATH [-p NAME:=VALUE]...
 
-A recording is played forwards and backwards at 30 frames a second, whatever its own rate, with no target unless
-one is given. `--seconds 1200` is the endurance run.
+A recording is played forwards and backwards at 30 frames a second, whatever its own rate, with no target
+unless one is given. `--seconds 1200` is the endurance run.
 
 All is counted after the first look. Latency is from just before the left image is published to the arrival of
 its markers in this process, which shares the machine with the nodes.
@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import json
 import os
+import struct
 import subprocess
 import time
 from collections import Counter
@@ -58,17 +59,29 @@ def footage(width: int, height: int) -> list[StereoPair]:
     return [studio.film(0, moved(held if n > 9 else held[:3], (0, 0, z))) for n, z in enumerate(heights)]
 
 
+class Driver(EeaNode):
+    """Notes when each left image goes out, by its stamp."""
+
+    def __init__(self) -> None:
+        super().__init__("camera")
+        self.sent: dict[int, float] = {}
+
+    def send(self, topic: topics.Topic, message: Any) -> None:
+        if topic.name.endswith("left/image_raw"):
+            self.sent[nanoseconds_of(message.header)] = time.monotonic()
+        super().send(topic, message)
+
+
 class Camera:
     """Publishes raw colour images, camera_info and TF as a driver would, and listens for the results."""
 
     def __init__(self, pairs: list[StereoPair]) -> None:
-        self.node, self._pairs, self.frames = EeaNode("camera"), pairs + pairs[::-1], 0
-        self.sent: dict[int, float] = {}
+        self.node, self._pairs, self.frames = Driver(), pairs + pairs[::-1], 0
         self.latencies: list[float] = []
         self.events: Counter[str] = Counter()
         self._publisher = CameraPublisher(self.node, "/stereo")
         self.node.advertise([topics.TF])
-        self.node.create_subscription(MarkerArray, topics.MARKERS.name, self._on_markers, 10)
+        self.node.create_subscription(MarkerArray, topics.MARKERS.name, self._on_markers, 10, raw=True)
         self.node.create_subscription(String, topics.EVENTS.name, self._on_event, 100)
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -82,8 +95,14 @@ class Camera:
 
     def await_first_look(self) -> None:
         """Until the nodes have modelled the first frame, and have caught up with what came meanwhile."""
-        while not self.latencies or self.latencies[-1] > 0.1:
+        for _ in range(60):
             self.run(FPS, still=True)
+            if self.latencies and self.latencies[-1] < 0.1:
+                break
+        else:
+            raise click.ClickException(
+                "the nodes model nothing, or never catch up: see what `eea track` finds"
+            )
         self.wait(0.3)
         self.latencies.clear()
 
@@ -99,11 +118,12 @@ class Camera:
             self.node.send(
                 topics.TF, wire.transforms({"optical": pair.cameras[0].pose}, stamp, pair.frame_id)
             )
-        self.sent[nanoseconds_of(header)] = time.monotonic()
         self._publisher.publish(pair, header)
 
-    def _on_markers(self, array: Any) -> None:
-        if array.markers and (sent := self.sent.pop(nanoseconds_of(array.markers[0].header), None)):
+    def _on_markers(self, array: bytes) -> None:
+        """Only the first marker's stamp is read: the rest would take Python longer than it took the nodes."""
+        seconds, rest = struct.unpack_from("<iI", array.ljust(16), 8)
+        if sent := self.node.sent.pop(seconds * 10**9 + rest, None):
             self.latencies.append(time.monotonic() - sent)
 
     def _on_event(self, message: Any) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import faulthandler
+import gc
 import logging
 import os
 import signal
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 GRACE = 1.0  # seconds that work in hand gets to finish after a signal
 FROZEN = 30.0  # seconds
+TURN = 0.002  # seconds for which a key frame may keep the interpreter from the tracker
 _STDERR = 2  # the descriptor, since the working thread may have redirected sys.stderr
 live_nodes: WeakSet[EeaNode] = WeakSet()  # each adds itself, so that one still being made is ended too
 
@@ -42,6 +44,7 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
         signal.signal(number, lambda received, _: signals.append(received))
     if missing := missing_package():
         sys.exit(f"{missing} cannot be imported: source ROS 2 first, or use `eea track`, which needs no ROS")
+    sys.setswitchinterval(TURN)
     outcome: Future[None] = Future()
 
     def work() -> None:
@@ -85,6 +88,7 @@ def _spin(make_nodes: Callable[[], Sequence[EeaNode]], signals: list[int]) -> No
             nodes = make_nodes()
         for node in nodes:
             executor.add_node(node)
+        gc.freeze()  # a full collection of what the libraries hold would take several frames' time
         for seconds in nodes[0].script():
             if signals:
                 break
