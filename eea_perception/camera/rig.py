@@ -107,6 +107,7 @@ class StereoPair:
     # The first call for an eye does the work, in any thread. Do not write to the result, which is kept.
     ignored: Callable[[int], Array] | None = None
     cut: bool = False  # it begins another take, so tracking starts afresh
+    gripper: Array | None = None  # the fixed frame from the one that a held thing should keep still in
 
     @property
     def metric(self) -> bool:

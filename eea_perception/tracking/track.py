@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -130,6 +130,7 @@ class PresenceState:
     announced: bool = False  # it has been observed
     surroundings: Array | None = None  # colours seen around it
     bare_since: float = math.inf  # since when its place has looked like those
+    gripped: bool = False  # it has been moving with the gripper
 
 
 @dataclass(eq=False)
@@ -158,6 +159,11 @@ class Track:
     @property
     def is_lost(self) -> bool:
         return self.presence.state == "lost"
+
+    def copied(self) -> Track:
+        """For another thread to work on."""
+        states = replace(self.shape), replace(self.motion), replace(self.appearance), replace(self.presence)
+        return Track(self.id, *states)
 
     def share_seen(self, fix: Fix | None) -> float:
         landmarks = self.appearance.landmarks
@@ -246,6 +252,7 @@ class Track:
             self.presence.reason,
             self.presence.beneath,
             altimeter and altimeter.elevation,
+            self.presence.gripped,
         )
 
 
