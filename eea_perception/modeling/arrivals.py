@@ -60,7 +60,7 @@ class Arrivals:
                 ready |= patch
         self._moving = self._moving + 1 if is_moving and not ready.any() else 0
         by_arm = np.zeros_like(ready)
-        if frame.setting.metric and frame.setting.support and frame.stamp >= self._by_arm_due:
+        if frame.setting.support and frame.stamp >= self._by_arm_due:
             by_arm = changed & ~modelled & ~ready & ~grown(stirring, 1)
             by_arm &= grown(cv2.blur(by_arm * 9.0, (3, 3)) > _LEAST_CELLS - 0.5, 1)
         self._known = np.where(ready[..., None], now, self._known)

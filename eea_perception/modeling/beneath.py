@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ..rendering.genes import moved, parts_of
 from ..scene.geometry import Array, inverse, transform, unit
 from ..scene.observation import Beneath
 from ..segmentation.depth import DepthView, overview_of
-from ..segmentation.masks import grown, values_at
+from ..segmentation.masks import bounds_round, clipped, grown, values_at
 from ..segmentation.support import RELIEF
 from ..tracking.altimeter import Altimeter
 from ..tracking.co_motion import Shot
 from ..tracking.frame import Frame
 from ..tracking.track import Track
 from .contacts import extent_along
+from .targets import EVERYTHING
 
 _CLEAR, _LEVEL, _DEEPEST = (
     0.02,
@@ -44,9 +47,13 @@ def _note_height(track: Track, frame: Frame) -> None:
     if landmarks is None or motion.fix is None:
         return
     outline = landmarks.outline_at(frame.cameras[0], motion.fix.pose)
+    if not math.prod(clipped(bounds_round(outline), frame.images[0].shape)[2:]):
+        return
     shot = Shot(frame.stamp, frame.images[0], frame.pair.cameras[0], outline)
-    motion.altimeter = motion.altimeter or Altimeter(shot, track.reported[:3, 3], frame.setting.up, track.appearance.spec not in ("auto", "scene"))
-    frame.pixels += motion.altimeter.update(shot, track.share_seen(motion.fix))
+    motion.altimeter = motion.altimeter or Altimeter(shot, track.reported[:3, 3], frame.setting.up)
+    if track.appearance.spec.lower() not in EVERYTHING:
+        motion.altimeter.attachment = None
+    frame.pixels += motion.altimeter.update(shot)
 
 
 def _beneath(track: Track, frame: Frame) -> Beneath:

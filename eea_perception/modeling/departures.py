@@ -1,4 +1,7 @@
-"""Frames kept for one camera, so that a thing that was passed over can be picked up once it has moved."""
+"""One camera's picture against its first: what has left its place, and what has come.
+
+Frames are kept, so that a thing that was passed over can be followed from the start once it has moved.
+"""
 
 from __future__ import annotations
 
@@ -12,70 +15,107 @@ import numpy as np
 
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
-from ..segmentation.candidate import is_shade_of
-from ..segmentation.masks import grown, islands, resized, share_in, shrunk, touches_border
+from ..segmentation.histograms import is_shade_of
+from ..segmentation.masks import grown, islands, overlap, resized, share_in, shrunk, touches_border
 from ..segmentation.segmenters import Segment
 from ..segmentation.sighting import Sighting
 from ..tracking.frame import Frame
 
 _KEPT, _BETWEEN = 80, 0.09  # frames; seconds
+_BETWEEN_CHECKS = 0.25  # seconds
+_PATIENCE = 5  # checks, for what keeps moving, and for a new view to settle
 _CHANGE = 18  # grey levels
-_WIDTH, _LEAST_CELLS = 160, 14  # of the small pictures
-_PLAINER = 0.6  # a place's difference from its surroundings, over what that was
+_WIDTH, _LEAST_CELLS = 160, 90  # of the small pictures
+_ANOTHER_VIEW = 0.5  # of the picture
+_PLAINER = 0.6  # the edges round a bare place, over those round a thing
 _CLEAR = 0.6  # the network's clarity
-_SETTLED = 0.25  # seconds
+
+
+class News(NamedTuple):
+    """Masks of places."""
+
+    left: list[Array]
+    come: list[Array]
 
 
 class Departures:
-    """Finds the places that something has left since the first frame. The camera must have stayed."""
-
     def __init__(self, first: Frame) -> None:
         self.first, self._pairs = first, deque([first.pair], _KEPT)
         self._then = self._last = _small(first.pair)
-        self._checked, self._tried = first.stamp, np.zeros(self._then.shape[:2], bool)
+        self._stood_out = _differs(self._then, np.atleast_3d(cv2.medianBlur(self._then, 41)))
+        self._edges = _edges(self._then)
+        self._changed, self._told = np.zeros((2, *self._edges.shape), bool)
+        self._checked, self._checks, self._quiet = first.stamp, 0, 0
+        self._modelled: list[Array] = []  # in the first frame
 
-    def rule_out(self, masks: Sequence[Array]) -> None:
-        """What is modelled in the first frame."""
-        self._tried |= grown(resized(np.any(masks, 0), self._tried.shape), 1)
+    @property
+    def is_outdated(self) -> bool:
+        """The camera has come to rest on another view, or the light has come on."""
+        return self._quiet >= _PATIENCE / 2 and bool(self._changed.mean() > _ANOTHER_VIEW)
 
-    def is_thing_of(self, segment: Segment, place: Array) -> bool:
-        """Whether a mask in the first frame is of what has left a place. An arm reaches the border."""
-        mask = resized(segment.mask, self._tried.shape)
-        is_gone = share_in(mask, grown(_differs(self._last, self._then), 1)) > 0.6
-        return is_gone and segment.quality > _CLEAR and share_in(place, segment.mask) > 0.4 and not touches_border(grown(mask, 1))
+    def note_modelled(self, masks: Sequence[Array]) -> None:
+        self._modelled += [resized(mask, self._told.shape) for mask in masks]
 
-    def stands_out_in(self, frame: Frame, changed: Array) -> bool:
-        """Whether a change is of something that has come, and not only a shadow or a bared place."""
-        now = _small(frame.pair)
-        is_new = (_distinctness(now) * _PLAINER > np.maximum(_distinctness(self._then), _CHANGE)) & ~is_shade_of(now, self._then)
-        return np.count_nonzero(shrunk(is_new, 1) & resized(changed, now.shape)) > _LEAST_CELLS / 2
-
-    def places_left(self, frame: Frame) -> Array | None:
-        """A mask of those that have not been given before."""
+    def news(self, frame: Frame) -> News | None:
+        """Each place is told of once. An arm's own reach the border, so they never are."""
         if frame.stamp >= self._pairs[-1].stamp + _BETWEEN:
             self._pairs.append(frame.pair)
-        if frame.stamp < self._checked + _SETTLED or not np.allclose(frame.pair.pose, self.first.pair.pose, atol=2e-3):
+        if frame.stamp < self._checked + _BETWEEN_CHECKS:
             return None
-        now, last, then = _small(frame.pair), self._last, self._then
-        self._last, self._checked = now, frame.stamp
-        frame.pixels += now[..., 0].size
-        stands_out, stood_out = (_distinctness(small) for small in (now, then))
-        left = _differs(now, then) & ~grown(_differs(now, last), 1) & (stands_out < _PLAINER * stood_out)
-        left &= stood_out > _CHANGE
-        places = islands(grown(shrunk(grown(left, 1), 2), 1), _LEAST_CELLS, 8)
-        places = [one for one in places if share_in(one, self._tried) < 0.3 and not touches_border(one)]
-        if not places:
-            return None
-        self._tried |= grown(found := np.any(places, 0), 3)
-        return resized(found, frame.images[0].shape)
+        stirring, news, edges = self._check(frame), News([], []), _edges(self._last)
+        for place in islands(grown(shrunk(self._changed, 1), 3), _LEAST_CELLS, 16):
+            is_moving = share_in(place, stirring) > 0.1
+            if touches_border(place) or share_in(place, self._told) > 0.6:
+                continue
+            rim, inner = place & ~shrunk(place, 3), shrunk(place, 2)
+            before, now = self._edges[rim].mean(), edges[rim].mean()
+            if now < _PLAINER * before and not (is_moving or self._is_modelled(inner)):
+                news.left.append(resized(inner, frame.images[0].shape))
+            elif before < _PLAINER * now and not (is_moving and self._checks % _PATIENCE):
+                news.come.append(resized(inner, frame.images[0].shape))
+            else:
+                continue
+            self._told |= place
+        return news if news.left or news.come else None
 
-    def frames_since(self, frame: Frame) -> list[Frame]:
+    def has_left(self, segment: Segment, place: Array) -> bool:
+        """Whether a mask in the first frame is of what has left a place."""
+        mask = resized(segment.mask, self._told.shape)
+        return (
+            segment.quality > _CLEAR
+            and share_in(mask, grown(self._changed, 1)) > 0.6
+            and share_in(place, segment.mask) > 0.4
+            and not self._is_modelled(mask)
+        )
+
+    def frames_since_first(self) -> list[Frame]:
         """Those that are still kept."""
-        pairs = [frame.pair, *(pair for pair in self._pairs if pair.stamp > frame.stamp)]
+        first = self.first
+        pairs = [first.pair, *(pair for pair in self._pairs if pair.stamp > first.stamp)]
         return [
-            Frame(pair, frame.setting, frame.number + n, pair.stamp - before.stamp)
+            Frame(pair, first.setting, first.number + n, pair.stamp - before.stamp)
             for n, (before, pair) in enumerate(pairwise(pairs), 1)
         ]
+
+    def _check(self, frame: Frame) -> Array:
+        """Returns what has changed since the last check. A shadow or a change of exposure is no change."""
+        now, then = _small(frame.pair), self._then
+        gain = np.clip(np.median((then[::4, ::4] + 4.0) / (now[::4, ::4] + 4.0)), 0.6, 1.6)
+        now = np.atleast_3d(cv2.convertScaleAbs(now, alpha=gain))
+        stirring = _differs(now, self._last)
+        self._changed = _differs(now, then) & (self._stood_out | ~is_shade_of(now, then))
+        self._told &= grown(self._changed, 3)
+        self._last, self._checked, self._checks = now, frame.stamp, self._checks + 1
+        self._quiet = self._quiet + 1 if stirring.mean() < 0.05 else 0
+        frame.pixels += stirring.size
+        return stirring
+
+    def _is_modelled(self, mask: Array) -> bool:
+        """Or is a piece of what is. What has left a bowl that stayed is no piece of the bowl."""
+        near = (one for one in self._modelled if share_in(mask, grown(one, 1)) > 0.3)
+        return any(
+            overlap(mask, one) > 0.6 or share_in(one & ~grown(mask, 2), self._changed) > 0.4 for one in near
+        )
 
 
 class Departed(NamedTuple):
@@ -95,5 +135,5 @@ def _differs(now: Array, then: Array) -> Array:
     return np.atleast_3d(cv2.absdiff(now, then)).max(2) > _CHANGE
 
 
-def _distinctness(small: Array) -> Array:
-    return np.atleast_3d(cv2.absdiff(small, np.atleast_3d(cv2.medianBlur(small, 41)))).max(2)
+def _edges(small: Array) -> Array:
+    return np.atleast_3d(cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))).max(2)

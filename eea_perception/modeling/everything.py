@@ -11,8 +11,9 @@ import numpy as np
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
+from ..segmentation.choosing import judge, judge_closely
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, box_overlap, grown, islands, resized, share_in
+from ..segmentation.masks import bounds_of, box_overlap, grown, islands, overlap, resized, share_in
 from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
 from ..segmentation.reasons import ATTACHED, REACHES_IN
@@ -21,9 +22,10 @@ from ..segmentation.sighting import Sighting, sighting_of
 from ..segmentation.specs import Spec
 from ..segmentation.standing import rises_within, standing_patches
 from ..segmentation.survey import Survey
+from ..segmentation.wholes import looked_at
 from ..tracking.frame import Frame
 from .arrivals import Arrivals, Changes
-from .departures import Departed, Departures
+from .departures import Departed, Departures, News
 from .prompts import Finding, Outlines, Prompt
 
 _MOST_A_LOOK = 24
@@ -41,27 +43,29 @@ class EverythingPrompt(Prompt):
         self.segmenter, self._named = LearnedSegmenter(network_in(model)), named
         self._arrivals: Arrivals | None = None
         self._departures: Departures | None = None
-        self._left: Array | None = None  # the places that something has left
+        self._news: News | None = None  # of one camera, since the look before
         self._changes: Changes | None = None  # since the look before
         self._tried: deque[tuple[Rectangle, Array]] = deque(maxlen=_MOST_A_LOOK)  # with their colours
         self._arm_colours: deque[Array] = deque(maxlen=_MOST_A_LOOK)
 
     def _is_worth_a_look(self, frame: Frame, outlines: Outlines, is_met: bool) -> bool:
+        if not frame.setting.metric:
+            if self._departures is None or self._departures.is_outdated:
+                self._departures, self._news = Departures(frame), None
+                return True
+            self._news = self._departures.news(frame)
+            return self._news is not None
         if self._arrivals is None:
             self._arrivals = Arrivals(frame)
-            self._departures = None if frame.setting.metric else Departures(frame)
             return True
-        self._left = self._departures and self._departures.places_left(frame)
-        self._changes = self._arrivals.settled_changes(frame, outlines) if self._left is None else None
-        return self._changes is not None or self._left is not None
+        self._changes = self._arrivals.settled_changes(frame, outlines)
+        return self._changes is not None
 
     def _where_new(self, frame: Frame, changes: Changes, taken: Array) -> Array:
         """Most changes are shadows, or an arm. Depth says so for far less than the segmenter does."""
         apart, by_arm = (resized(small, taken.shape) for small in changes)
         support, taken = frame.setting.support, grown(taken, 4)
         around = resized(grown(changes.apart, 2), taken.shape)
-        if self._departures:
-            return around * self._departures.stands_out_in(frame, apart & ~taken)
         if not support:
             return around
         where = around & rises_within(frame.pair, support, apart & ~taken)
@@ -85,22 +89,32 @@ class EverythingPrompt(Prompt):
         return True
 
     def _look(self, frame: Frame, taken: Array) -> Sequence[Finding]:
-        if self._departures and self._left is not None:
-            return self._departed(self._departures, self._left)
+        if self._departures and self._news:
+            come = [place for place in self._news.come if share_in(place, grown(taken, 4)) < 0.3]
+            departed = [self._departed(self._departures, place) for place in self._news.left]
+            return [*filter(None, departed), *filter(None, (self._arrived(frame, place) for place in come))]
         where = self._where_new(frame, self._changes, taken) if self._changes else np.ones_like(taken)
         findings = self._survey(frame, where, taken) if where.any() else []
-        if self._departures and not self._changes:
-            self._departures.rule_out([taken, *(one.masks[0] for one in findings if isinstance(one, Sighting))])
+        if self._departures:
+            found = (one.masks[0] for one in findings if isinstance(one, Sighting))
+            self._departures.note_modelled([*islands(taken), *found])
         return findings
 
-    def _departed(self, departures: Departures, left: Array) -> Sequence[Finding]:
-        first, findings = departures.first, list[Finding]()
-        for place in islands(left):
-            segment = self.segmenter.about(first.pair, place)
-            if segment and departures.is_thing_of(segment, place):
-                departures.rule_out([segment.mask])
-                findings.append(Departed(sighting_of(first.pair, segment, self.segmenter, None, False, False), departures))
-        return findings
+    def _departed(self, departures: Departures, place: Array) -> Finding | None:
+        first = departures.first
+        segment = self.segmenter.about(first.pair, place)
+        if not (segment and departures.has_left(segment, place)) or self._is_named(first, segment.mask):
+            return None
+        departures.note_modelled([segment.mask])
+        return Departed(sighting_of(first.pair, segment, self.segmenter, None, False, False), departures)
+
+    def _arrived(self, frame: Frame, place: Array) -> Finding | None:
+        one = looked_at(Candidate(place, frame.pair, 0), self.segmenter)
+        if not one or overlap(one.mask, place) < 0.4 or self._is_named(frame, one.mask):
+            return None
+        judge([one], None, [])
+        judge_closely([] if one.reason else [one], None)
+        return Rejection(self.spec.text, bounds_of(one.mask), one.reason) if one.reason else self._finding(frame, one)
 
     def _survey(self, frame: Frame, where: Array, taken: Array) -> Sequence[Finding]:
         survey = Survey(self.segmenter, frame.pair, frame.setting, taken, partial(self._is_named, frame))
@@ -110,7 +124,7 @@ class EverythingPrompt(Prompt):
         for colour, alike in plain_among(self.spec.text, candidates, taken):
             findings += [PlainThing(colour, one.mask) for one in alike]
             things = [one for one in things if one not in alike]
-        things.sort(key=lambda one: -one.clarity)
+        things.sort(key=lambda one: -one.clarity - (0 if frame.setting.metric else one.clearance))
         for one in things[_MOST_A_LOOK:]:
             one.reason = _TOO_MANY
         wholes = survey.looked_at_closely(things[:_MOST_A_LOOK], candidates)

@@ -55,7 +55,8 @@ class SegmentedThings:
         return [*self.asked, *self.targets.prompts]
 
     def follow(self, track: Track, frame: Frame) -> None:
-        if track.motion.altimeter and track.motion.altimeter.is_attached:
+        altimeter = track.motion.altimeter
+        if altimeter and altimeter.attachment and altimeter.attachment.is_attached:
             self.agenda.reject(track.appearance.spec, track.presence.bbox, MOVES_ITSELF)
             return self.tracks.remove([track])
         key_frames = self._key_frames[track]
@@ -151,8 +152,13 @@ class SegmentedThings:
         self._key_frames[track] = KeyFrames(track, prompt.segmenter, frame, sighting)
         first_fix(track, frame)
         self.tracks.add(track, frame)
-        note_beneath(track, frame) if departures else None
-        for later in departures.frames_since(frame) if departures and not self.worker.is_live else ():
+        if departures:
+            self._catch_up(track, departures)
+
+    def _catch_up(self, track: Track, departures: Departures) -> None:
+        """A live node cannot spare the time, and looks for it where it is now."""
+        note_beneath(track, departures.first)
+        for later in () if self.worker.is_live else departures.frames_since_first():
             if track in self.tracks.all:
                 self.follow(track, later)
             if track.is_seen:

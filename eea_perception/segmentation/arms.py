@@ -85,7 +85,9 @@ def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:
 def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
     if not one.pair.metric:  # the table reaches in too, and lies all round what stands on it
         ring = grown(one.cells, 3) & ~grown(one.cells, 1)
-        return one.is_like(piece) and not one.is_printed and 0 < share_in(ring, piece.cells) < 0.4 and piece.area < _ARM * ring.size
+        is_link = 0 < share_in(ring, piece.cells) < 0.4 and piece.area < _ARM * ring.size
+        is_same = one.matches(piece.colour) or (one.is_like(piece) and piece.saturation < 0.4)
+        return is_link and is_same and not one.is_printed
     if not support or UNMEASURED in (one.reason, piece.reason) or len(piece.points) < LEAST_POINTS:
         if not (one.depth and piece.depth):
             return one.is_like(piece) and one.adjoins(piece)

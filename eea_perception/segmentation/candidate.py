@@ -13,6 +13,7 @@ from ..camera.rig import StereoPair
 from ..scene.geometry import Array, Plane, transform
 from .depth import DepthView, close_view
 from .edges import without_dots
+from .histograms import is_shade_of
 from .masks import (
     bounds_of,
     evenly,
@@ -40,13 +41,6 @@ _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivi
 def chroma_of(colours: Array) -> Array:
     """Free of the light's strength."""
     return colours / (colours.max(-1, keepdims=True) + 10.0)
-
-
-def is_shade_of(colours: Array, lit: Array) -> Array:
-    """Whether each is the same colour, only darker."""
-    shares = (colours + 5.0) / (lit + 5.0)
-    dimming = shares.mean(-1)
-    return (dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=-1) < 0.2 * dimming)
 
 
 @dataclass(eq=False)
@@ -133,6 +127,12 @@ class Candidate:
         if self.saturation > GREY:  # a tint is telling in any light
             colours *= np.clip(self.colour.max() / colours.max(1, keepdims=True), 0.6, 1.6)
         return bool(self.matches(colours).sum() > 0.06 * len(colours))
+
+    @property
+    def clearance(self) -> float:
+        """The share of what lies round it that is of one colour, as a table is and a background is not."""
+        around = evenly(self.pair.images[0][grown(self.mask, 12) & ~grown(self.mask, 4)], 300)
+        return float(np.mean(np.abs(around - np.median(around, 0)).max(1) < 2 * _FAINT))
 
     def matches(self, colours: Array) -> Array:
         return np.abs(colours - self.colour).max(-1) < 8 + 0.1 * self.colour.max()

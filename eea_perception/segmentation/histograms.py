@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ..scene.geometry import Array
+from .masks import bounds_of, grown, slices_of, widened
 
 _BINS = 16  # of each channel, finer in the dark
 _BIN_OF = (_BINS * ((np.arange(256) + 0.5) / 256) ** 0.7).astype(np.int16)
@@ -38,6 +39,22 @@ def in_any_light(colours: Array) -> Array:
 def strangers_in(image: Array, histogram: Array) -> Array:
     """The pixels whose colours it all but lacks."""
     return histogram[_cells(image)] < _RARE
+
+
+def is_shade_of(colours: Array, lit: Array) -> Array:
+    """Whether each is the same colour, only darker."""
+    shares = (colours + 5.0) / (lit + 5.0)
+    dimming = shares.mean(-1)
+    return (dimming > 0.25) & (dimming < 0.85) & (np.ptp(shares, axis=-1) < 0.2 * dimming)
+
+
+def shade_in(image: Array, mask: Array) -> Array:
+    """The pixels of a mask that could be a shadow on what lies round it."""
+    shade, window = np.zeros_like(mask), slices_of(widened(bounds_of(mask), 9))
+    own, image = mask[window], image[window]
+    if len(around := image[grown(own, 9) & ~grown(own, 3)]):
+        shade[window][own] = is_shade_of(image[own], np.quantile(around, 0.7, axis=0))
+    return shade
 
 
 def similarity(first: Array, second: Array) -> float:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..scene.geometry import Array
-from .candidate import Candidate, is_shade_of
+from .candidate import Candidate
+from .histograms import shade_in
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
 from .masks import grown, is_convex, islands, share_in, shrunk, tidied
@@ -29,10 +30,7 @@ def without_shadow(one: Candidate) -> Candidate:
     """The mask of a plain, vivid thing may have taken in its shadow."""
     if not one.is_vivid or one.is_shade or one.has_depth_within or one.is_printed:
         return one
-    image, rest = one.pair.images[0], one.mask.copy()
-    ground = np.quantile(image[grown(one.mask, 9) & ~grown(one.mask, 3)], 0.7, axis=0)
-    rest[one.mask] = ~is_shade_of(image[one.mask], ground)
-    rest = tidied(grown(shrunk(rest, 2), 2))
+    rest = tidied(grown(shrunk(one.mask & ~shade_in(one.pair.images[0], one.mask), 2), 2))
     return replace(one, mask=rest) if 0.5 < share_in(one.mask, rest) < 0.93 else one
 
 

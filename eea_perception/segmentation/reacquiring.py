@@ -13,7 +13,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle
-from .histograms import histogram_of, in_any_light, odds_in, similarity, strangers_in
+from .histograms import histogram_of, in_any_light, odds_in, shade_in, similarity, strangers_in
 from .masks import (
     bounds_of,
     box_overlap,
@@ -50,6 +50,7 @@ class Recollection:
     palette: Array  # the histogram of all the colours that it could take
     scene: Array  # a thumbnail of the latest frame
     mask: Array  # in that
+    may_pass_for_shade: bool  # of what was round it at first
 
     @classmethod
     def of(cls, pair: StereoPair, segment: Segment) -> Recollection:
@@ -60,13 +61,15 @@ class Recollection:
             in_any_light(pair.images[0][segment.mask]),
             _thumbnail(pair),
             segment.mask,
+            pair.metric or share_in(segment.mask, shade_in(pair.images[0], segment.mask)) > _INSIDE,
         )
 
     def and_now(self, pair: StereoPair, segment: Segment, is_whole: bool) -> Recollection:
         now = Recollection.of(pair, segment)
         examples = self.examples[:1] + (now.examples + self.examples[1:])[:_RECENT]
         palette = np.maximum(self.palette, now.palette) if is_whole else self.palette
-        return replace(now, examples=examples, colours=(self.colours[0], now.colours[0]), palette=palette)
+        colours = self.colours[0], now.colours[0]
+        return replace(self, examples=examples, colours=colours, palette=palette, scene=now.scene, mask=now.mask)
 
     def without_strangers(self, pair: StereoPair, segment: Segment, expected: Array) -> Segment:
         """The network takes in the fingers that hold a thing, and would remember them as part of it.
@@ -76,7 +79,10 @@ class Recollection:
         window, mask = slices_of(widened(bounds_of(segment.mask), 6)), segment.mask.copy()
         image, own = pair.images[0][window], segment.mask[window]
         width = max(round(math.sqrt(np.count_nonzero(mask)) / 30), 1)
-        for piece in islands(shrunk(strangers_in(image, self.palette) & own, width), most=8):
+        strange = strangers_in(image, self.palette) & own
+        if not self.may_pass_for_shade:  # without depth, its shadow would be followed in its place
+            strange |= shade_in(image, own)
+        for piece in islands(shrunk(strange, width), most=8):
             beyond = image[grown(piece, width + 5) & ~grown(own, 2)]
             goes_on = np.abs(beyond - np.median(image[piece], 0)).max(1) < _SAME_COLOUR
             if not len(beyond) or goes_on.mean() > 0.15 or share_in(piece, expected[window]) < _INSIDE:
@@ -102,7 +108,7 @@ class Query:
     widely: bool
 
     def segment(self) -> Segment | None:
-        if clipped(self.window, self.expected.shape)[2:] > (0, 0) and (
+        if min(clipped(self.window, self.expected.shape)[2:]) and (
             near := self._within(self.window, _ALIKE_NEAR)
         ):
             return near
@@ -126,9 +132,18 @@ class Query:
             return None
         segment = self.known.without_strangers(self.pair, segment, self.expected)
         colours = histogram_of(self.pair.images[0][segment.mask])
+        if self._is_shadow(segment.mask, colours):
+            return None
         least_similarity /= 1 + (segment.quality > _SURE and least_similarity == _ALIKE_NEAR)
         is_alike = max(similarity(colours, known) for known in self.known.colours) > least_similarity
         return segment if is_alike or self.segmenter.is_given else None
+
+    def _is_shadow(self, mask: Array, colours: Array) -> bool:
+        return (
+            not (self.known.may_pass_for_shade or self.segmenter.is_given)
+            and similarity(colours, self.known.colours[0]) < _ALIKE_FAR
+            and share_in(mask, shade_in(self.pair.images[0], mask)) > 0.8
+        )
 
     def _without_twins(self, segment: Segment) -> Segment | None:
         """Pieces apart from the largest must lie near where the thing is expected."""

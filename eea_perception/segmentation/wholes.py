@@ -54,7 +54,7 @@ def wholes_of(
             if whole and _is_whole_of(whole, pieces):
                 seen = [whole, *(one for one in seen if share_in(one.mask, whole.mask) < 0.6)]
     tried: set[tuple[Candidate, Candidate]] = set()
-    for _ in range(_MOST_JOINS):
+    for _ in range(max(_MOST_JOINS, len(seen))):
         pairs = chain(combinations(seen, 2), product(seen, scraps))
         for pair in (pair for pair in pairs if pair not in tried):
             tried.add(pair)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..scene.geometry import Array, unit
 from ..scene.observation import Elevation
+from .attachment import Attachment
 from .co_motion import Hand, Shot, Step, Window, step_of
 
 _STEP, _STILL = 2.5, 0.7  # pixels of 640: a shift that is worth measuring, and one that is none
@@ -24,47 +25,45 @@ _CLIMB = 0.025  # of that rise, that must show across the picture
 _LEAK = 0.15  # for each radian of travel: what errors in up and in size may add
 _MOST_GROWTH = 2.0  # for each radian of travel
 _DISTRUST = 0.3  # the weight of a rise while it is pushed
-_SW=3
-_VOTES = 3  # first steps, that show whether it is attached
+_SWING = 3.0  # a radian of the camera's own motion errs as much as this many of the thing's
 _BACK = 0.25  # of its greatest height
 _FALLING = 0.3  # radians a second
-_SETTLED = 0.2  # seconds
+_SETTLED, _RELEASED = 0.2, 0.3  # seconds still, and without its hand
 
 
 class Altimeter:
     """Of one thing. Heights are along `up`, in the fixed frame."""
 
-    def __init__(self, shot: Shot, centre: Array, up: Array, is_named: bool = True) -> None:
+    def __init__(self, shot: Shot, centre: Array, up: Array) -> None:
         self.up, self._then, self._stop = up, shot, shot
         self.depth = _depth_of(centre, shot)
         self._size = math.sqrt(np.ptp(shot.outline, axis=0).prod()) * self.depth  # in pixels, at a depth of 1
         self._ground = self._level = float(up @ centre)
-        self._first, self._votes = shot, [False] * _VOTES * is_named
-        self._onset = self._fall_began = shot.stamp
+        self._home = shot.camera.centre + self.depth * _rays(shot, shot.middle)
+        self.attachment: Attachment | None = Attachment(shot)  # none for what the user has named
+        self._onset = self._fall_began = self._held_at = shot.stamp
         self.elevation = Elevation()
         self._rest()
-
-    @property
-    def is_attached(self) -> bool:
-        """Whether what moves with it was beside it from the first: it is a piece of an arm, or held by one."""
-        return sum(self._votes) > _VOTES / 2
 
     def centre_on(self, sight: Array, eye: Array) -> Array:
         """Where the thing is along a line of sight."""
         ray = sight / _depth_of(eye + sight, self._then)
         return eye + ray * self._depth_along(ray, eye, self._height * self.elevation.is_aloft)
 
-    def update(self, now: Shot, visible: float) -> int:
+    def update(self, now: Shot) -> int:
         """Returns the pixels that were read."""
         then, pixel, read = self._then, max(now.image.shape) / 640, 0
         gone = math.dist(now.middle, self._carried(then.middle, now, self.depth))
         is_stale = now.stamp > then.stamp + _STALE
+        if gone <= _STEP * pixel:
+            self._note_attachment(now, None)
         if gone > _STEP * pixel:
             window = Window(then, now, self._across)
             step = step_of(window, then, now, self._across, lambda pixels: self._on_support(pixels, now))
             read = math.prod(window.box[2:])
+            self._note_attachment(now, step)
             if step or gone > _JITTER * self._across or is_stale:
-                self._take(step, now, visible)
+                self._take(step, now)
             if step or math.dist(now.middle, self._stop.middle) > _JITTER * self._across:
                 self._stop = now
         elif is_stale and gone < _STILL * pixel:
@@ -74,7 +73,12 @@ class Altimeter:
             read += round(9 * self._across**2)
         return read
 
-    def _take(self, step: Step | None, now: Shot, visible: float) -> None:
+    def _note_attachment(self, now: Shot, step: Step | None) -> None:
+        if self.attachment:
+            gone = math.dist(now.middle, np.nan_to_num(now.camera.project(self._home))[0])
+            self.attachment.note(now, gone, self._across, step and step.hand)
+
+    def _take(self, step: Step | None, now: Shot) -> None:
         then, eye = self._then, now.camera.centre
         stayed = self._carried(then.middle, now, self.depth)
         ray = _rays(now, now.middle if step is None else step.to)[0]
@@ -82,8 +86,6 @@ class Altimeter:
         start = then.camera.centre + self.depth * _rays(then, then.middle)[0]
         depth = _depth_of(start, now)
         climb = float(self.up @ (eye + self.depth * ray - start))  # were it to keep its size
-        if step and step.hand and len(self._votes) < _VOTES:
-            self._votes.append(step.hand.share_beside(self._first, self._across) > 0.5)
         if step is None:
             rise, self._unmeasured = 0.0, max(self._unmeasured + climb, 0.0)
         else:
@@ -97,7 +99,7 @@ class Altimeter:
         else:
             swing = math.dist(stayed, then.middle) / now.camera.focal  # by the camera's own motion
             is_trusted = step and (step.hand if swing > travel / 2 else not step.is_pushed)
-            self._climb_by(rise * (1 if is_trusted or rise < 0 else _DISTRUST), climb, travel + _SW*swing)
+            self._climb_by(rise * (1 if is_trusted or rise < 0 else _DISTRUST), climb, travel + _SWING * swing)
         is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
         height = self._height if self.elevation.is_aloft else self.elevation.height
         self.elevation = replace(self.elevation, is_doubtful=is_doubtful, height=height)
@@ -110,7 +112,8 @@ class Altimeter:
             self._onset = self._then.stamp
         self._height = max(self._height + rise - _LEAK * travel * self._scale, 0.0)
         self._climb = max(self._climb + climb, 0.0) if self._height else 0.0
-        if self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale and 2 * sum(self._votes) <= len(self._votes):
+        is_high = self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale
+        if is_high and (self.attachment is None or self.attachment.was_handled):
             self._peak, self.elevation = self._height, replace(self.elevation, is_aloft=True, left_at=self._onset)
 
     def _note_fall(self, now: Shot, descent: float, is_held: bool) -> None:
@@ -125,7 +128,9 @@ class Altimeter:
     def _while_still(self, now: Shot) -> None:
         has_fallen, is_back = self._fallen > 0.5, self._height < _BACK * self._peak
         is_down = self.elevation.is_aloft and (is_back or has_fallen)
-        if not (is_down or (self._hand and self._hand.has_left(now, self._across))):
+        if not (self._hand and self._hand.has_left(now, self._across)):
+            self._held_at = now.stamp
+        if not (is_down or now.stamp > max(self._held_at, self._stop.stamp) + _RELEASED):
             return
         if self.elevation.is_aloft:
             level = self._level + self._height

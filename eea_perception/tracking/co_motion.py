@@ -46,10 +46,11 @@ class Hand(NamedTuple):
     corners: Array
 
     def has_left(self, now: Shot, size: float) -> bool:
-        return self.share_beside(now, size) < _FEW
+        """From a thing that is still, though its outline may have shifted."""
+        return all(self.share_beside(one, size) < _FEW for one in (now, now._replace(outline=self.shot.outline)))
 
     def share_beside(self, other: Shot, size: float) -> float:
-        """Of the corners, those that lie so to the thing in another picture, give or take its outline's error."""
+        """Of the corners, those that lie so to the thing in another picture."""
         shift, window = other.middle - self.shot.middle, Window(self.shot, other, size)
         found, is_sure = window.followed(self.corners, self.corners + shift)
         return float(np.mean(is_sure & (_lengths(found - self.corners - shift) < 0.15 * size + 2)))
@@ -68,7 +69,7 @@ class Window:
     def __init__(self, then: Shot, now: Shot, size: float) -> None:
         longest = max(then.image.shape)
         self.reach = max(_HAND * size, _LEAST_HAND * longest)
-        self.zoom = min(_WIDEST / longest, _LARGEST / size, 1.0)
+        self.zoom = min(_WIDEST / longest, _LARGEST / min(size, longest), 1.0)
         both = bounds_round(np.vstack([then.outline, now.outline]))
         self.box = clipped(widened(both, round(1.5 * self.reach + 8 / self.zoom)), then.image.shape)
         self.then, self.now = (self._grey(shot.image) for shot in (then, now))
@@ -84,11 +85,15 @@ class Window:
         found, is_sure = flow_of(self.then, self.now, self.inward(pixels), self.inward(guesses), 9, 2, 0.7)
         return self.outward(found), is_sure
 
-    def corners_near(self, outline: Array, size: float) -> tuple[Array, Array]:
-        """Raw pixels, and how far outside the outline each is."""
+    def distances_from(self, outline: Array) -> Array:
+        """How far outside it each place is, in raw pixels."""
         outside = np.ones(self.then.shape, np.uint8)
         cv2.fillPoly(outside, [np.rint(self.inward(outline)).astype(np.int32)], (0,))
-        distances = cv2.distanceTransform(outside, cv2.DIST_L2, 3) / self.zoom
+        return cv2.distanceTransform(outside, cv2.DIST_L2, 3) / self.zoom
+
+    def corners_near(self, outline: Array, size: float) -> tuple[Array, Array]:
+        """Raw pixels, and how far outside the outline each is."""
+        distances = self.distances_from(outline)
         near, apart = (distances < self.reach).view(np.uint8), max(size * self.zoom / 10, 3)
         found = cv2.goodFeaturesToTrack(self.then, _CORNERS, 0.002, apart, mask=near, blockSize=3)
         corners = np.zeros((0, 2)) if found is None else found.reshape(-1, 2)
