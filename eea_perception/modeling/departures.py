@@ -28,7 +28,6 @@ _CHANGE = 18  # grey levels
 _WIDTH, _LEAST_CELLS = 160, 90  # of the small pictures
 _ANOTHER_VIEW = 0.5  # of the picture
 _PLAINER = 0.6  # the edges round a bare place, over those round a thing
-_CLEAR = 0.6  # the network's clarity
 
 
 class News(NamedTuple):
@@ -36,6 +35,7 @@ class News(NamedTuple):
 
     left: list[Array]
     come: list[Array]
+    disturbed: list[Array]  # where what was passed over has gone, or is covered
 
 
 class Departures:
@@ -44,9 +44,10 @@ class Departures:
         self._then = self._last = _small(first.pair)
         self._stood_out = _differs(self._then, np.atleast_3d(cv2.medianBlur(self._then, 41)))
         self._edges = _edges(self._then)
-        self._changed, self._told = np.zeros((2, *self._edges.shape), bool)
+        self._changed, self._told, self._disturbed = np.zeros((3, *self._edges.shape), bool)
         self._checked, self._checks, self._quiet = first.stamp, 0, 0
         self._modelled: list[Array] = []  # in the first frame
+        self._passed_over: list[Array] = []  # likewise
 
     @property
     def is_outdated(self) -> bool:
@@ -56,13 +57,17 @@ class Departures:
     def note_modelled(self, masks: Sequence[Array]) -> None:
         self._modelled += [resized(mask, self._told.shape) for mask in masks]
 
+    def note_passed_over(self, masks: Sequence[Array]) -> None:
+        small = (resized(mask, self._told.shape) for mask in masks)
+        self._passed_over = [one for one in small if one.sum() > _LEAST_CELLS / 4 and not self._is_modelled(one)]
+
     def news(self, frame: Frame) -> News | None:
         """Each place is told of once. An arm's own reach the border, so they never are."""
         if frame.stamp >= self._pairs[-1].stamp + _BETWEEN:
             self._pairs.append(frame.pair)
         if frame.stamp < self._checked + _BETWEEN_CHECKS:
             return None
-        stirring, news, edges = self._check(frame), News([], []), _edges(self._last)
+        stirring, news, edges = self._check(frame), News([], [], []), _edges(self._last)
         for place in islands(grown(shrunk(self._changed, 1), 3), _LEAST_CELLS, 16):
             is_moving = share_in(place, stirring) > 0.1
             if touches_border(place) or share_in(place, self._told) > 0.6:
@@ -76,17 +81,12 @@ class Departures:
             else:
                 continue
             self._told |= place
-        return news if news.left or news.come else None
+        self._check_passed_over(news, stirring, frame.images[0].shape)
+        return news if any(news) else None
 
-    def has_left(self, segment: Segment, place: Array) -> bool:
-        """Whether a mask in the first frame is of what has left a place."""
-        mask = resized(segment.mask, self._told.shape)
-        return (
-            segment.quality > _CLEAR
-            and share_in(mask, grown(self._changed, 1)) > 0.6
-            and share_in(place, segment.mask) > 0.4
-            and not self._is_modelled(mask)
-        )
+    def is_new(self, segment: Segment) -> bool:
+        """Whether a mask in the first frame is of something that is not modelled."""
+        return not self._is_modelled(resized(segment.mask, self._told.shape))
 
     def frames_since_first(self) -> list[Frame]:
         """Those that are still kept."""
@@ -109,6 +109,23 @@ class Departures:
         self._quiet = self._quiet + 1 if stirring.mean() < 0.05 else 0
         frame.pixels += stirring.size
         return stirring
+
+    def _check_passed_over(self, news: News, stirring: Array, shape: tuple[int, ...]) -> None:
+        """Their outlines are known, so the arm need only be clear of most of one."""
+        waiting = []
+        for place in self._passed_over:
+            around = grown(place, 4) & ~grown(place, 1)
+            if share_in(place, self._changed) < 0.7:
+                waiting.append(place)
+            elif self._is_modelled(place):
+                continue
+            elif share_in(around, self._changed) < 0.35 and share_in(place, stirring) < 0.1:
+                news.left.append(resized(place, shape))
+            else:
+                waiting.append(place)
+                news.disturbed.extend([resized(place, shape)] * (share_in(place, self._disturbed) < 1))
+                self._disturbed |= place
+        self._passed_over = waiting
 
     def _is_modelled(self, mask: Array) -> bool:
         """Or is a piece of what is. What has left a bowl that stayed is no piece of the bowl."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -13,12 +13,12 @@ from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
 from ..segmentation.choosing import judge, judge_closely
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, box_overlap, grown, islands, overlap, resized, share_in
+from ..segmentation.masks import bounds_of, box_overlap, grown, islands, overlap, resized, share_in, touches_border
 from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
-from ..segmentation.reasons import ATTACHED, REACHES_IN
+from ..segmentation.reasons import ARM, ATTACHED, PASSED_OVER, REACHES_IN, TOO_THIN
 from ..segmentation.segmenters import LearnedSegmenter
-from ..segmentation.sighting import Sighting, sighting_of
+from ..segmentation.sighting import sighting_of
 from ..segmentation.specs import Spec
 from ..segmentation.standing import rises_within, standing_patches
 from ..segmentation.survey import Survey
@@ -29,6 +29,7 @@ from .departures import Departed, Departures, News
 from .prompts import Finding, Outlines, Prompt
 
 _MOST_A_LOOK = 24
+_CLEAR = 0.6  # the network's clarity
 _TOO_MANY = f"one look takes {_MOST_A_LOOK} things at most: set `workspace`, or name it"
 
 
@@ -90,27 +91,31 @@ class EverythingPrompt(Prompt):
 
     def _look(self, frame: Frame, taken: Array) -> Sequence[Finding]:
         if self._departures and self._news:
-            come = [place for place in self._news.come if share_in(place, grown(taken, 4)) < 0.3]
-            departed = [self._departed(self._departures, place) for place in self._news.left]
-            return [*filter(None, departed), *filter(None, (self._arrived(frame, place) for place in come))]
+            return list(filter(None, self._follow_up(self._news, self._departures, frame, taken)))
         where = self._where_new(frame, self._changes, taken) if self._changes else np.ones_like(taken)
-        findings = self._survey(frame, where, taken) if where.any() else []
-        if self._departures:
-            found = (one.masks[0] for one in findings if isinstance(one, Sighting))
-            self._departures.note_modelled([*islands(taken), *found])
-        return findings
+        return self._survey(frame, where, taken) if where.any() else []
+
+    def _follow_up(self, news: News, departures: Departures, frame: Frame, taken: Array) -> Iterator[Finding | None]:
+        for place in news.left:
+            yield self._departed(departures, place)
+        for place in news.come:
+            yield None if share_in(place, grown(taken, 4)) > 0.3 else self._arrived(frame, place, taken)
+        for place in news.disturbed:
+            yield Rejection(self.spec.text, bounds_of(place), PASSED_OVER)
 
     def _departed(self, departures: Departures, place: Array) -> Finding | None:
         first = departures.first
         segment = self.segmenter.about(first.pair, place)
-        if not (segment and departures.has_left(segment, place)) or self._is_named(first, segment.mask):
+        if segment and (self._is_named(first, segment.mask) or not departures.is_new(segment)):
             return None
+        if not segment or segment.quality < _CLEAR or overlap(place, segment.mask) < 0.3 or touches_border(segment.mask):
+            return Rejection(self.spec.text, bounds_of(place), PASSED_OVER)
         departures.note_modelled([segment.mask])
         return Departed(sighting_of(first.pair, segment, self.segmenter, None, False, False), departures)
 
-    def _arrived(self, frame: Frame, place: Array) -> Finding | None:
+    def _arrived(self, frame: Frame, place: Array, taken: Array) -> Finding | None:
         one = looked_at(Candidate(place, frame.pair, 0), self.segmenter)
-        if not one or overlap(one.mask, place) < 0.4 or self._is_named(frame, one.mask):
+        if not one or overlap(one.mask, place) < 0.4 or share_in(one.mask, taken) > 0.3 or self._is_named(frame, one.mask):
             return None
         judge([one], None, [])
         judge_closely([] if one.reason else [one], None)
@@ -129,6 +134,9 @@ class EverythingPrompt(Prompt):
             one.reason = _TOO_MANY
         wholes = survey.looked_at_closely(things[:_MOST_A_LOOK], candidates)
         findings += [self._finding(frame, one) for one in wholes if not one.reason]
+        if self._departures:
+            self._departures.note_modelled([*islands(taken), *(one.mask for one in wholes if not one.reason)])
+            self._departures.note_passed_over([one.mask for one in candidates if one.reason not in (*ARM, TOO_THIN)])
         refused = [one for one in (*candidates, *wholes) if one.reason]
         return findings + [Rejection(self.spec.text, bounds_of(one.mask), one.reason) for one in refused]
 

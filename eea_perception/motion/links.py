@@ -45,7 +45,8 @@ class Link:
 
     @property
     def joined(self) -> bool:
-        return self.state in ("together", "rigid")
+        elevations = (body.now.elevation for body in self.bodies)
+        return self.state in ("together", "rigid") and not any(one and one.may_be_arm for one in elevations)
 
     @property
     def tolerance(self) -> float:

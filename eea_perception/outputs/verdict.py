@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..motion.inference import GAP_FRAMES, GAP_SECONDS
 from ..scene.geometry import Array, unit
 from ..scene.observation import Observation
 from ..scene.structure import Object
+from ..segmentation.reasons import PASSED_OVER
 from .summary import Summary
 
 if TYPE_CHECKING:
@@ -18,11 +20,11 @@ if TYPE_CHECKING:
 
 BLINK = 0.25  # seconds unseen in which nothing much can happen
 LONG = 1.0  # seconds unseen in which a thing can be lifted and put back
-GAP_SECONDS, GAP_FRAMES = 0.5, 5  # a pause in the frames that is longer than both is a gap
 GLIMPSE = 0.1  # of a thing: so little in view may as well be a piece of the gripper
 MANY_DROPPED = 0.2  # of the frames
 MOVED = 0.025  # of a thing's range: more than tracking errs by under a gripper
 _MOST_REASONS = 10
+_AMBIGUOUS = "moved in a way that one camera cannot tell from a lift"
 _HIGHER = "was not seen to be lifted, yet was higher than it began"
 
 
@@ -55,6 +57,8 @@ class Witness:
                 self._doubt(event.object, f"was lost {when}" + f": {event.reason}" * bool(event.reason))
             elif event.type == "change" and event.evidence.get("parameter") == "position":
                 self._doubt(event.object, f"turned up elsewhere {when}")
+        if any(one.reason == PASSED_OVER for one in observation.rejections):
+            self._doubts.setdefault(PASSED_OVER, f"something that is not modelled moved or was covered {when}")
         for thing in result.structure.objects:
             if doubt := self._of_thing(thing, observation):
                 self._doubt(thing.id, f"{doubt} {when}")
@@ -118,11 +122,13 @@ class Witness:
             return "turned up elsewhere"
         if thing.state == "unknown" and np.linalg.norm(place - aloft) > limit:
             return "was seen in the air, and moved"
-        if setting.up_source == "level" and np.linalg.norm(step) > limit:
+        if setting.up_source in ("level", "picture") and np.linalg.norm(step) > limit:
             return "may have risen, since up is only guessed: it moved"
+        if any(g.elevation and g.elevation.is_doubtful for g in observation.groups if g.id == thing.id):
+            return _AMBIGUOUS
         if step @ setting.up > limit:
             return _HIGHER
         # To one camera, whatever goes up the picture may be rising rather than going away.
         if not setting.metric and (step - (step @ unit(ray)) * unit(ray)) @ setting.up > limit / 2:
-            return "moved in a way that one camera cannot tell from a lift"
+            return _AMBIGUOUS
         return None

@@ -33,6 +33,7 @@ class Elevation:
 
     is_aloft: bool = False
     is_doubtful: bool = False  # it may have risen
+    may_be_arm: bool = False  # nobody has named it, and nothing has come and moved it
     level: float = 0.0  # that it last rested on, above the first
     # Of its latest lift, which may have ended before the thing was first reported:
     left_at: float | None = None

@@ -35,7 +35,7 @@ class Altimeter:
     """Of one thing. Heights are along `up`, in the fixed frame."""
 
     def __init__(self, shot: Shot, centre: Array, up: Array) -> None:
-        self.up, self._then, self._stop = up, shot, shot
+        self.up, self._then, self._stop, self._last = up, shot, shot, shot
         self.depth = _depth_of(centre, shot)
         self._size = math.sqrt(np.ptp(shot.outline, axis=0).prod()) * self.depth  # in pixels, at a depth of 1
         self._ground = self._level = float(up @ centre)
@@ -53,10 +53,8 @@ class Altimeter:
     def update(self, now: Shot) -> int:
         """Returns the pixels that were read."""
         then, pixel, read = self._then, max(now.image.shape) / 640, 0
-        gone = math.dist(now.middle, self._carried(then.middle, now, self.depth))
+        gone = math.dist(now.middle, self._carried(then, now))
         is_stale = now.stamp > then.stamp + _STALE
-        if gone <= _STEP * pixel:
-            self._note_attachment(now, None)
         if gone > _STEP * pixel:
             window = Window(then, now, self._across)
             step = step_of(window, then, now, self._across, lambda pixels: self._on_support(pixels, now))
@@ -66,21 +64,26 @@ class Altimeter:
                 self._take(step, now)
             if step or math.dist(now.middle, self._stop.middle) > _JITTER * self._across:
                 self._stop = now
-        elif is_stale and gone < _STILL * pixel:
-            self._then = now
+        else:
+            self._note_attachment(now, None)
+            self._then = now if is_stale and gone < _STILL * pixel else then
         if (self.elevation.is_aloft or self._hand) and now.stamp > self._stop.stamp + _SETTLED - 1e-3:
             self._while_still(now)
             read += round(9 * self._across**2)
+        self._last = now
         return read
 
     def _note_attachment(self, now: Shot, step: Step | None) -> None:
-        if self.attachment:
+        if self.attachment and self.elevation.left_at is None:
             gone = math.dist(now.middle, np.nan_to_num(now.camera.project(self._home))[0])
-            self.attachment.note(now, gone, self._across, step and step.hand)
+            self.attachment.note(now, gone, self._across, step)
+        may_be_arm = bool(self.attachment and not self.attachment.was_handled and self.elevation.left_at is None)
+        if may_be_arm != self.elevation.may_be_arm:
+            self.elevation = replace(self.elevation, may_be_arm=may_be_arm)
 
     def _take(self, step: Step | None, now: Shot) -> None:
         then, eye = self._then, now.camera.centre
-        stayed = self._carried(then.middle, now, self.depth)
+        stayed = self._carried(then, now)
         ray = _rays(now, now.middle if step is None else step.to)[0]
         travel = math.dist(unit(ray), unit(_rays(now, stayed)[0]))
         start = then.camera.centre + self.depth * _rays(then, then.middle)[0]
@@ -113,7 +116,7 @@ class Altimeter:
         self._height = max(self._height + rise - _LEAK * travel * self._scale, 0.0)
         self._climb = max(self._climb + climb, 0.0) if self._height else 0.0
         is_high = self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale
-        if is_high and (self.attachment is None or self.attachment.was_handled):
+        if is_high and not self.elevation.may_be_arm:
             self._peak, self.elevation = self._height, replace(self.elevation, is_aloft=True, left_at=self._onset)
 
     def _note_fall(self, now: Shot, descent: float, is_held: bool) -> None:
@@ -128,7 +131,8 @@ class Altimeter:
     def _while_still(self, now: Shot) -> None:
         has_fallen, is_back = self._fallen > 0.5, self._height < _BACK * self._peak
         is_down = self.elevation.is_aloft and (is_back or has_fallen)
-        if not (self._hand and self._hand.has_left(now, self._across)):
+        is_hovering = math.dist(now.middle, self._carried(self._last, now)) > 0.03 * self._across
+        if is_hovering or not (self._hand and self._hand.has_left(now, self._across)):
             self._held_at = now.stamp
         if not (is_down or now.stamp > max(self._held_at, self._stop.stamp) + _RELEASED):
             return
@@ -136,8 +140,13 @@ class Altimeter:
             level = self._level + self._height
             self._level = self._ground if level - self._ground < _BACK * self._peak else level
             landed = self._fall_began if has_fallen else self._stop.stamp
-            raised = self._level - self._ground
-            self.elevation = Elevation(False, False, raised, self.elevation.left_at, self._peak, landed, has_fallen)
+            self.elevation = Elevation(
+                level=self._level - self._ground,
+                left_at=self.elevation.left_at,
+                height=self._peak,
+                landed_at=landed,
+                has_fallen=has_fallen,
+            )
         self.elevation = replace(self.elevation, is_doubtful=False)
         self._rest()
 
@@ -162,12 +171,11 @@ class Altimeter:
         depth = (slope**3 * gap + weight * self.depth) / (slope**4 + weight)
         return min(max(depth, self.depth / 2), 2 * self.depth)
 
-    def _carried(self, pixel: Array, now: Shot, depth: float) -> Array:
-        """Where what stayed put at this depth is now."""
-        then = self._then
+    def _carried(self, then: Shot, now: Shot) -> Array:
+        """Where it would be now, had it stayed put."""
         if now.camera.pose.tobytes() == then.camera.pose.tobytes():
-            return pixel
-        return np.nan_to_num(now.camera.project(then.camera.centre + depth * _rays(then, pixel)))[0]
+            return then.middle
+        return np.nan_to_num(now.camera.project(then.camera.centre + self.depth * _rays(then, then.middle)))[0]
 
     def _on_support(self, pixels: Array, now: Shot) -> Array:
         eye, rays = self._then.camera.centre, _rays(self._then, pixels)

@@ -1,52 +1,59 @@
-"""Whether what `auto` has found in one camera's picture is a thing or a piece of an arm, by its first move.
+"""Whether what `auto` has found in one camera's picture is a thing or a piece of an arm, by how it sets off.
 
-A thing rests until something comes to it. A piece of an arm sets off with what was beside it all along.
+A thing rests until something comes to it. A piece of an arm moves with what was beside it all along.
 """
 
 from __future__ import annotations
+
+import math
 
 import cv2
 import numpy as np
 
 from ..segmentation.masks import shrunk
-from .co_motion import Hand, Shot, Window
+from .co_motion import Shot, Step, Window
 
-_RESTING, _GONE = 0.08, 0.3  # of its size, from its first place
+_RESTING, _GONE, _LEAP = 0.08, 0.3, 2.0  # of its size
 _CHANGE = 25  # grey levels
-# Shares of its neighbourhood that have changed while it rested:
-_APPROACHED, _SURROUNDED = 0.035, 0.2
-_VOTES = 3
+_ALONE, _APPROACHED, _SURROUNDED = 0.018, 0.035, 0.2  # of its neighbourhood, changed while it rested
+_VOTES = 3  # steps
 
 
 class Attachment:
     def __init__(self, first: Shot) -> None:
-        self._first = self._rested = first
-        self._changed: float | None = None  # known once it has gone
-        self._votes: list[bool] = []
+        self._first = self._last = first
+        self._rest(first)
 
     @property
     def is_attached(self) -> bool:
-        return sum(self._votes) > _VOTES / 2 and (self._changed or 0.0) < _APPROACHED
+        is_sure = sum(self._votes) > _VOTES / 2 or len(self._votes) == _VOTES
+        return is_sure and (self._changed or 0.0) < _ALONE
 
     @property
     def was_handled(self) -> bool:
-        """Whether something came to it, and then moved it."""
-        is_stranger = 2 * sum(self._votes) <= len(self._votes)
-        return self._changed is not None and self._changed > (_APPROACHED if is_stranger else _SURROUNDED)
+        """Whether something came to it, and then moved it. What leaps may be a look-alike on the arm."""
+        least = _APPROACHED if 2 * sum(self._votes) <= len(self._votes) else _SURROUNDED
+        return (self._changed or 0.0) > least and not self._has_leapt
 
-    def note(self, now: Shot, gone: float, size: float, hand: Hand | None) -> None:
-        """`gone` from its first place, like `size` in pixels."""
-        if self._changed is None and gone < _RESTING * size + 1:
-            self._rested = now
+    def note(self, now: Shot, gone: float, size: float, step: Step | None) -> None:
+        """`gone` is from its first place, and in pixels, as `size` is."""
+        if gone < _RESTING * size + 1:
+            self._rest(now)
         elif self._changed is None and gone > _GONE * size:
             self._changed = self._share_changed(size)
-        if hand and self._changed is not None and len(self._votes) < _VOTES:
-            self._votes.append(hand.share_beside(self._first, size) > 0.5)
+            self._has_leapt = not step and math.dist(now.middle, self._last.middle) > _LEAP * size
+        if step and step.hand and self._changed is not None and len(self._votes) < _VOTES:
+            self._votes.append(step.hand.share_beside(self._first, size) > 0.5)
+        self._last = now
+
+    def _rest(self, now: Shot) -> None:
+        self._rested, self._has_leapt = now, False
+        self._changed: float | None = None  # known once it has gone
+        self._votes: list[bool] = []  # whether what comes along was beside it at first
 
     def _share_changed(self, size: float) -> float:
         window = Window(self._first, self._rested, size)
         shift = (self._first.middle - self._rested.middle) * window.zoom
-        changed = cv2.absdiff(window.then, window.now) > _CHANGE
         aligned = cv2.warpAffine(window.now, np.column_stack([np.eye(2), shift]), window.now.shape[::-1])
-        changed &= cv2.absdiff(window.then, aligned) > _CHANGE
-        return float(shrunk(changed, 1)[window.distances_from(self._first.outline) < window.reach].mean())
+        changes = np.minimum(cv2.absdiff(window.then, window.now), cv2.absdiff(window.then, aligned))
+        return float(shrunk(changes > _CHANGE, 1)[window.distances_from(self._first.outline) < window.reach].mean())
