@@ -59,7 +59,9 @@ class Departures:
 
     def note_passed_over(self, masks: Sequence[Array]) -> None:
         small = (resized(mask, self._told.shape) for mask in masks)
-        self._passed_over = [one for one in small if one.sum() > _LEAST_CELLS / 4 and not self._is_modelled(one)]
+        self._passed_over = [
+            one for one in small if one.sum() > _LEAST_CELLS / 4 and not self._is_modelled(one)
+        ]
 
     def news(self, frame: Frame) -> News | None:
         """Each place is told of once. An arm's own reach the border, so they never are."""

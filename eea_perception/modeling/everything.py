@@ -13,7 +13,16 @@ from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
 from ..segmentation.choosing import judge, judge_closely
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
-from ..segmentation.masks import bounds_of, box_overlap, grown, islands, overlap, resized, share_in, touches_border
+from ..segmentation.masks import (
+    bounds_of,
+    box_overlap,
+    grown,
+    islands,
+    overlap,
+    resized,
+    share_in,
+    touches_border,
+)
 from ..segmentation.network import network_in
 from ..segmentation.plain_things import PlainThing, plain_among
 from ..segmentation.reasons import ARM, ATTACHED, PASSED_OVER, REACHES_IN, TOO_THIN
@@ -95,7 +104,9 @@ class EverythingPrompt(Prompt):
         where = self._where_new(frame, self._changes, taken) if self._changes else np.ones_like(taken)
         return self._survey(frame, where, taken) if where.any() else []
 
-    def _follow_up(self, news: News, departures: Departures, frame: Frame, taken: Array) -> Iterator[Finding | None]:
+    def _follow_up(
+        self, news: News, departures: Departures, frame: Frame, taken: Array
+    ) -> Iterator[Finding | None]:
         for place in news.left:
             yield self._departed(departures, place)
         for place in news.come:
@@ -108,18 +119,32 @@ class EverythingPrompt(Prompt):
         segment = self.segmenter.about(first.pair, place)
         if segment and (self._is_named(first, segment.mask) or not departures.is_new(segment)):
             return None
-        if not segment or segment.quality < _CLEAR or overlap(place, segment.mask) < 0.3 or touches_border(segment.mask):
+        if (
+            not segment
+            or segment.quality < _CLEAR
+            or overlap(place, segment.mask) < 0.3
+            or touches_border(segment.mask)
+        ):
             return Rejection(self.spec.text, bounds_of(place), PASSED_OVER)
         departures.note_modelled([segment.mask])
         return Departed(sighting_of(first.pair, segment, self.segmenter, None, False, False), departures)
 
     def _arrived(self, frame: Frame, place: Array, taken: Array) -> Finding | None:
         one = looked_at(Candidate(place, frame.pair, 0), self.segmenter)
-        if not one or overlap(one.mask, place) < 0.4 or share_in(one.mask, taken) > 0.3 or self._is_named(frame, one.mask):
+        if (
+            not one
+            or overlap(one.mask, place) < 0.4
+            or share_in(one.mask, taken) > 0.3
+            or self._is_named(frame, one.mask)
+        ):
             return None
         judge([one], None, [])
         judge_closely([] if one.reason else [one], None)
-        return Rejection(self.spec.text, bounds_of(one.mask), one.reason) if one.reason else self._finding(frame, one)
+        return (
+            Rejection(self.spec.text, bounds_of(one.mask), one.reason)
+            if one.reason
+            else self._finding(frame, one)
+        )
 
     def _survey(self, frame: Frame, where: Array, taken: Array) -> Sequence[Finding]:
         survey = Survey(self.segmenter, frame.pair, frame.setting, taken, partial(self._is_named, frame))
@@ -136,7 +161,9 @@ class EverythingPrompt(Prompt):
         findings += [self._finding(frame, one) for one in wholes if not one.reason]
         if self._departures:
             self._departures.note_modelled([*islands(taken), *(one.mask for one in wholes if not one.reason)])
-            self._departures.note_passed_over([one.mask for one in candidates if one.reason not in (*ARM, TOO_THIN)])
+            self._departures.note_passed_over(
+                [one.mask for one in candidates if one.reason not in (*ARM, TOO_THIN)]
+            )
         refused = [one for one in (*candidates, *wholes) if one.reason]
         return findings + [Rejection(self.spec.text, bounds_of(one.mask), one.reason) for one in refused]
 

@@ -58,7 +58,8 @@ class SegmentedThings:
         altimeter = track.motion.altimeter
         if altimeter and altimeter.attachment and altimeter.attachment.is_attached:
             self.agenda.reject(track.appearance.spec, track.presence.bbox, MOVES_ITSELF)
-            return self.tracks.remove([track])
+            self.tracks.remove([track])
+            return
         key_frames = self._key_frames[track]
         self._collect(key_frames, frame)
         follower = Follower(track, frame)
@@ -129,7 +130,8 @@ class SegmentedThings:
             return self.coloured.adopt(finding, frame)
         departures = None
         if isinstance(finding, Departed):
-            finding, departures, frame = finding.sighting, finding.departures, finding.departures.first
+            finding, departures = finding
+            frame = departures.first
         if frame.setting.metric and finding.depth is None:
             return self.agenda.reject(
                 text, bounds_of(finding.masks[0]), UNKNOWN_RANGE[frame.depth is not None]
@@ -143,7 +145,12 @@ class SegmentedThings:
         return self.agenda.begin(text, silhouette, job, len(self.tracks.present()))
 
     def _acquiring(
-        self, prompt: Prompt, frame: Frame, sighting: Sighting, silhouette: Silhouette, departures: Departures | None
+        self,
+        prompt: Prompt,
+        frame: Frame,
+        sighting: Sighting,
+        silhouette: Silhouette,
+        departures: Departures | None,
     ) -> Iterator[None]:
         draft = yield from acquire(frame, silhouette, self.builder)
         track = self.builder.start_track(

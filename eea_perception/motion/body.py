@@ -11,7 +11,7 @@ import numpy as np
 from ..parameters.motion import MotionParameters
 from ..scene.contact import Solid, stands_on, touch
 from ..scene.geometry import Array, inverse, make_pose, rotation_from_vector
-from ..scene.observation import Group, Observation
+from ..scene.observation import Elevation, Group, Observation
 from ..scene.parts import Part, Shape
 from ..scene.structure import State, Vector
 from ..scene.vectors import ZERO, Rows, angle_between, carried, dot, minus, plus, split
@@ -91,7 +91,7 @@ class Body:
             self.before_gap = None
         if group.presence != "seen":
             self.group = group
-            return self._lose() if group.presence == "lost" else []
+            return self._lift_before(group.elevation) + (self._lose() if group.presence == "lost" else [])
         before, start = self.now, self.phases.history[0]
         if not self.form.describes(group):
             self._revise(group)
@@ -124,6 +124,12 @@ class Body:
             self.home_form = self.form
         self.unsurveyed |= self.phases.history[0] is not start
         return [finding for finding in found if finding]
+
+    def _lift_before(self, elevation: Elevation | None) -> list[Finding]:
+        """One that ended with the thing out of sight."""
+        if elevation and isinstance(self.phases, OneCameraPhases) and self.phases.is_behind(elevation):
+            return [*filter(None, [self.phases.update(replace(self.now, elevation=elevation), False)])]
+        return []
 
     def _lose(self) -> list[Finding]:
         if self.lost:

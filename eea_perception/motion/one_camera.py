@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..scene.observation import Rectangle
+from ..scene.observation import Elevation, Rectangle
 from .displacement import Reading
 from .history import Finding
 from .phases import Phases
@@ -20,10 +20,14 @@ class OneCameraPhases(Phases):
     def height(self) -> float:
         return self._height if self.state == "lifted" else 0.0
 
+    def is_behind(self, elevation: Elevation) -> bool:
+        """Whether a lift is yet to be told, as of a thing that was followed through kept frames."""
+        return elevation.left_at != self._told
+
     def update(self, now: Reading, held_back: bool) -> Finding | None:
         elevation = now.elevation
         assert elevation
-        if self.state != "lifted" and elevation.left_at == self._told:
+        if self.state != "lifted" and not self.is_behind(elevation):
             self.state = "lifted" if elevation.is_aloft else self.state  # it has been found again
             return super().update(now, held_back or elevation.is_doubtful) if self.state != "lifted" else None
         self.history.add(now)
@@ -37,7 +41,9 @@ class OneCameraPhases(Phases):
         if elevation.has_fallen:
             return Finding("drop", elevation.landed_at, {"fall": self._height - elevation.level})
         sign = "release" if elevation.level else "level"
-        return Finding("place", elevation.landed_at, {"sign": sign, "rise": elevation.level, "peak": self._height})
+        return Finding(
+            "place", elevation.landed_at, {"sign": sign, "rise": elevation.level, "peak": self._height}
+        )
 
     def _lift(self, now: Reading) -> Finding | None:
         return None

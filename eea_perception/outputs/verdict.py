@@ -58,7 +58,9 @@ class Witness:
             elif event.type == "change" and event.evidence.get("parameter") == "position":
                 self._doubt(event.object, f"turned up elsewhere {when}")
         if any(one.reason == PASSED_OVER for one in observation.rejections):
-            self._doubts.setdefault(PASSED_OVER, f"something that is not modelled moved or was covered {when}")
+            self._doubts.setdefault(
+                PASSED_OVER, f"something that is not modelled moved or was covered {when}"
+            )
         for thing in result.structure.objects:
             if doubt := self._of_thing(thing, observation):
                 self._doubt(thing.id, f"{doubt} {when}")

@@ -10,9 +10,9 @@ import numpy as np
 
 from ..scene.geometry import Array
 from .candidate import Candidate
-from .histograms import shade_in
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
+from .histograms import shade_in
 from .masks import grown, is_convex, islands, share_in, shrunk, tidied
 from .reasons import ATTACHED, IN_THE_AIR
 

@@ -69,7 +69,9 @@ class Recollection:
         examples = self.examples[:1] + (now.examples + self.examples[1:])[:_RECENT]
         palette = np.maximum(self.palette, now.palette) if is_whole else self.palette
         colours = self.colours[0], now.colours[0]
-        return replace(self, examples=examples, colours=colours, palette=palette, scene=now.scene, mask=now.mask)
+        return replace(
+            self, examples=examples, colours=colours, palette=palette, scene=now.scene, mask=now.mask
+        )
 
     def without_strangers(self, pair: StereoPair, segment: Segment, expected: Array) -> Segment:
         """The network takes in the fingers that hold a thing, and would remember them as part of it.

@@ -36,24 +36,28 @@ class Altimeter:
 
     def __init__(self, shot: Shot, centre: Array, up: Array) -> None:
         self.up, self._then, self._stop, self._last = up, shot, shot, shot
-        self.depth = _depth_of(centre, shot)
+        self.depth = shot.depth_of(centre)
         self._size = math.sqrt(np.ptp(shot.outline, axis=0).prod()) * self.depth  # in pixels, at a depth of 1
         self._ground = self._level = float(up @ centre)
-        self._home = shot.camera.centre + self.depth * _rays(shot, shot.middle)
-        self.attachment: Attachment | None = Attachment(shot)  # none for what the user has named
+        self.attachment: Attachment | None = Attachment(shot, self.depth)  # until it is named or lifted
         self._onset = self._fall_began = self._held_at = shot.stamp
         self.elevation = Elevation()
         self._rest()
 
+    def _rest(self) -> None:
+        self._height = self._climb = self._peak = self._unmeasured = 0.0
+        self._fallen = 0.0  # in its own size
+        self._hand: Hand | None = None
+
     def centre_on(self, sight: Array, eye: Array) -> Array:
         """Where the thing is along a line of sight."""
-        ray = sight / _depth_of(eye + sight, self._then)
+        ray = sight / self._then.depth_of(eye + sight)
         return eye + ray * self._depth_along(ray, eye, self._height * self.elevation.is_aloft)
 
     def update(self, now: Shot) -> int:
         """Returns the pixels that were read."""
         then, pixel, read = self._then, max(now.image.shape) / 640, 0
-        gone = math.dist(now.middle, self._carried(then, now))
+        gone = math.dist(now.middle, then.carried_to(now, self.depth))
         is_stale = now.stamp > then.stamp + _STALE
         if gone > _STEP * pixel:
             window = Window(then, now, self._across)
@@ -74,20 +78,19 @@ class Altimeter:
         return read
 
     def _note_attachment(self, now: Shot, step: Step | None) -> None:
-        if self.attachment and self.elevation.left_at is None:
-            gone = math.dist(now.middle, np.nan_to_num(now.camera.project(self._home))[0])
-            self.attachment.note(now, gone, self._across, step)
-        may_be_arm = bool(self.attachment and not self.attachment.was_handled and self.elevation.left_at is None)
+        if self.attachment:
+            self.attachment.note(now, self._across, step)
+        may_be_arm = self.attachment is not None and not self.attachment.was_handled
         if may_be_arm != self.elevation.may_be_arm:
             self.elevation = replace(self.elevation, may_be_arm=may_be_arm)
 
     def _take(self, step: Step | None, now: Shot) -> None:
         then, eye = self._then, now.camera.centre
-        stayed = self._carried(then, now)
-        ray = _rays(now, now.middle if step is None else step.to)[0]
-        travel = math.dist(unit(ray), unit(_rays(now, stayed)[0]))
-        start = then.camera.centre + self.depth * _rays(then, then.middle)[0]
-        depth = _depth_of(start, now)
+        stayed = then.carried_to(now, self.depth)
+        ray = now.rays(now.middle if step is None else step.to)[0]
+        travel = math.dist(unit(ray), unit(now.rays(stayed)[0]))
+        start = then.camera.centre + self.depth * then.rays(then.middle)[0]
+        depth = now.depth_of(start)
         climb = float(self.up @ (eye + self.depth * ray - start))  # were it to keep its size
         if step is None:
             rise, self._unmeasured = 0.0, max(self._unmeasured + climb, 0.0)
@@ -102,13 +105,15 @@ class Altimeter:
         else:
             swing = math.dist(stayed, then.middle) / now.camera.focal  # by the camera's own motion
             is_trusted = step and (step.hand if swing > travel / 2 else not step.is_pushed)
-            self._climb_by(rise * (1 if is_trusted or rise < 0 else _DISTRUST), climb, travel + _SWING * swing)
+            self._climb_by(
+                rise * (1 if is_trusted or rise < 0 else _DISTRUST), climb, travel + _SWING * swing
+            )
         is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
         height = self._height if self.elevation.is_aloft else self.elevation.height
         self.elevation = replace(self.elevation, is_doubtful=is_doubtful, height=height)
         self._hand = (step and step.hand) or self._hand
         self._then, self.depth = now, depth
-        self.depth = self._depth_along(_rays(now, now.middle)[0], eye, self._height)
+        self.depth = self._depth_along(now.rays(now.middle)[0], eye, self._height)
 
     def _climb_by(self, rise: float, climb: float, travel: float) -> None:
         if self._height < _DOUBTFUL / 4 * self._scale:
@@ -117,7 +122,11 @@ class Altimeter:
         self._climb = max(self._climb + climb, 0.0) if self._height else 0.0
         is_high = self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale
         if is_high and not self.elevation.may_be_arm:
-            self._peak, self.elevation = self._height, replace(self.elevation, is_aloft=True, left_at=self._onset)
+            self._peak, self.elevation = (
+                self._height,
+                replace(self.elevation, is_aloft=True, left_at=self._onset),
+            )
+            self.attachment = None
 
     def _note_fall(self, now: Shot, descent: float, is_held: bool) -> None:
         """`descent` is in radians. What is lowered has its hand with it."""
@@ -131,7 +140,7 @@ class Altimeter:
     def _while_still(self, now: Shot) -> None:
         has_fallen, is_back = self._fallen > 0.5, self._height < _BACK * self._peak
         is_down = self.elevation.is_aloft and (is_back or has_fallen)
-        is_hovering = math.dist(now.middle, self._carried(self._last, now)) > 0.03 * self._across
+        is_hovering = math.dist(now.middle, self._last.carried_to(now, self.depth)) > 0.03 * self._across
         if is_hovering or not (self._hand and self._hand.has_left(now, self._across)):
             self._held_at = now.stamp
         if not (is_down or now.stamp > max(self._held_at, self._stop.stamp) + _RELEASED):
@@ -150,11 +159,6 @@ class Altimeter:
         self.elevation = replace(self.elevation, is_doubtful=False)
         self._rest()
 
-    def _rest(self) -> None:
-        self._height = self._climb = self._peak = self._unmeasured = 0.0
-        self._fallen = 0.0  # in its own size
-        self._hand: Hand | None = None
-
     @property
     def _across(self) -> float:
         """Its size in pixels."""
@@ -171,23 +175,7 @@ class Altimeter:
         depth = (slope**3 * gap + weight * self.depth) / (slope**4 + weight)
         return min(max(depth, self.depth / 2), 2 * self.depth)
 
-    def _carried(self, then: Shot, now: Shot) -> Array:
-        """Where it would be now, had it stayed put."""
-        if now.camera.pose.tobytes() == then.camera.pose.tobytes():
-            return then.middle
-        return np.nan_to_num(now.camera.project(then.camera.centre + self.depth * _rays(then, then.middle)))[0]
-
     def _on_support(self, pixels: Array, now: Shot) -> Array:
-        eye, rays = self._then.camera.centre, _rays(self._then, pixels)
+        eye, rays = self._then.camera.centre, self._then.rays(pixels)
         depths = self._scale / np.maximum(-rays @ self.up, _GRAZING)
         return np.nan_to_num(now.camera.project(eye + rays * depths[:, None]))
-
-
-def _rays(shot: Shot, pixels: Array) -> Array:
-    """In the fixed frame, to a depth of 1."""
-    rays = shot.camera.rays(pixels)
-    return rays / (rays @ shot.camera.pose[:3, 2:3])
-
-
-def _depth_of(point: Array, shot: Shot) -> float:
-    return float((point - shot.camera.centre) @ shot.camera.pose[:3, 2])

@@ -15,19 +15,21 @@ from .co_motion import Shot, Step, Window
 
 _RESTING, _GONE, _LEAP = 0.08, 0.3, 2.0  # of its size
 _CHANGE = 25  # grey levels
-_ALONE, _APPROACHED, _SURROUNDED = 0.018, 0.035, 0.2  # of its neighbourhood, changed while it rested
+_APPROACHED, _SURROUNDED = 0.035, 0.2  # of its neighbourhood, changed while it rested
 _VOTES = 3  # steps
 
 
 class Attachment:
-    def __init__(self, first: Shot) -> None:
-        self._first = self._last = first
+    def __init__(self, first: Shot, depth: float) -> None:
+        self._first = self._last = self._home = first
+        self._depth = depth
+        self._changed: float | None = None  # known once it has gone
+        self._votes: list[bool] = []  # whether what comes along was beside it at first
         self._rest(first)
 
     @property
     def is_attached(self) -> bool:
-        is_sure = sum(self._votes) > _VOTES / 2 or len(self._votes) == _VOTES
-        return is_sure and (self._changed or 0.0) < _ALONE
+        return sum(self._votes) > _VOTES / 2 and (self._changed or 0.0) < _APPROACHED
 
     @property
     def was_handled(self) -> bool:
@@ -35,8 +37,11 @@ class Attachment:
         least = _APPROACHED if 2 * sum(self._votes) <= len(self._votes) else _SURROUNDED
         return (self._changed or 0.0) > least and not self._has_leapt
 
-    def note(self, now: Shot, gone: float, size: float, step: Step | None) -> None:
-        """`gone` is from its first place, and in pixels, as `size` is."""
+    def note(self, now: Shot, size: float, step: Step | None) -> None:
+        stayed = self._last.carried_to(now, self._depth)
+        if self._changed is None and 2 * math.dist(now.middle, stayed) < math.dist(self._last.middle, stayed):
+            self._home = now  # the camera's motion is not known well enough to be added up
+        gone = math.dist(now.middle, self._home.carried_to(now, self._depth))
         if gone < _RESTING * size + 1:
             self._rest(now)
         elif self._changed is None and gone > _GONE * size:
@@ -47,13 +52,13 @@ class Attachment:
         self._last = now
 
     def _rest(self, now: Shot) -> None:
-        self._rested, self._has_leapt = now, False
-        self._changed: float | None = None  # known once it has gone
-        self._votes: list[bool] = []  # whether what comes along was beside it at first
+        self._rested, self._has_leapt, self._changed, self._votes = now, False, None, []
 
     def _share_changed(self, size: float) -> float:
         window = Window(self._first, self._rested, size)
         shift = (self._first.middle - self._rested.middle) * window.zoom
         aligned = cv2.warpAffine(window.now, np.column_stack([np.eye(2), shift]), window.now.shape[::-1])
         changes = np.minimum(cv2.absdiff(window.then, window.now), cv2.absdiff(window.then, aligned))
-        return float(shrunk(changes > _CHANGE, 1)[window.distances_from(self._first.outline) < window.reach].mean())
+        return float(
+            shrunk(changes > _CHANGE, 1)[window.distances_from(self._first.outline) < window.reach].mean()
+        )

@@ -38,6 +38,20 @@ class Shot(NamedTuple):
     def middle(self) -> Array:
         return (self.outline.min(0) + self.outline.max(0)) / 2
 
+    def rays(self, pixels: Array) -> Array:
+        """In the fixed frame, to a depth of 1."""
+        rays = self.camera.rays(pixels)
+        return rays / (rays @ self.camera.pose[:3, 2:3])
+
+    def depth_of(self, point: Array) -> float:
+        return float((point - self.camera.centre) @ self.camera.pose[:3, 2])
+
+    def carried_to(self, later: Shot, depth: float) -> Array:
+        """Where its middle would be then, had it stayed put."""
+        if later.camera.pose.tobytes() == self.camera.pose.tobytes():
+            return self.middle
+        return np.nan_to_num(later.camera.project(self.camera.centre + depth * self.rays(self.middle)))[0]
+
 
 class Hand(NamedTuple):
     """Corners beside a thing that last came along with it."""
@@ -47,7 +61,9 @@ class Hand(NamedTuple):
 
     def has_left(self, now: Shot, size: float) -> bool:
         """From a thing that is still, though its outline may have shifted."""
-        return all(self.share_beside(one, size) < _FEW for one in (now, now._replace(outline=self.shot.outline)))
+        return all(
+            self.share_beside(one, size) < _FEW for one in (now, now._replace(outline=self.shot.outline))
+        )
 
     def share_beside(self, other: Shot, size: float) -> float:
         """Of the corners, those that lie so to the thing in another picture."""

@@ -104,7 +104,10 @@ def placed_on(
         # A mask may be covered or swollen, so its size gives the range only if all of it then fits.
         best = min(fits, key=lambda fit: fit[0])[1]
         sized, depth = fitted(_of_size(best, genes, silhouette, frame)), altimeter.depth
-        if abs(math.log(sized[2, 3] / depth)) > _RANGE_DOUBT or fix_on(genes, sized, evidence, noise).visible < _WHOLE:
+        if (
+            abs(math.log(sized[2, 3] / depth)) > _RANGE_DOUBT
+            or fix_on(genes, sized, evidence, noise).visible < _WHOLE
+        ):
             sized = fitted(make_pose(best[:3, 3] * depth / best[2, 3], best[:3, :3]))
         rivals, is_firm = [*rivals, sized], is_firm and 0.96 < sized[2, 3] / guess[2, 3] < 1.04
     elif abs(error := short_by(guess)) > leeway:

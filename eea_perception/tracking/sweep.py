@@ -38,17 +38,22 @@ def pose_after(last: StereoPair, pair: StereoPair, setting: Setting) -> Array | 
 def _warp_between(then: Array, now: Array) -> Array | None:
     """A caption stays in the picture, and so does the camera's own gripper: they have no say."""
     stayed = cv2.blur(cv2.absdiff(then, now), (5, 5))
-    warp, heeded = np.eye(2, 3, dtype=np.float32), stayed > 0.3 * np.median(stayed) + 0.5
+    warp: Array = np.eye(2, 3, dtype=np.float32)
+    heeded = stayed > 0.3 * np.median(stayed) + 0.5
     try:
         for blur in (9, 3):
-            warp = cv2.findTransformECC(then, now, warp, cv2.MOTION_AFFINE, _UNTIL, heeded.view(np.uint8), blur)[1]
+            warp = cv2.findTransformECC(
+                then, now, warp, cv2.MOTION_AFFINE, _UNTIL, heeded.view(np.uint8), blur
+            )[1]
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             back = cv2.warpAffine(now, warp, now.shape[::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
             moved = cv2.blur(cv2.absdiff(then, back), (5, 5))
             heeded &= moved < 1.5 * stayed
     except cv2.error:  # it did not converge
         return None
-    stayed, moved = (cv2.resize(one, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) + 1 for one in (stayed, moved))
+    stayed, moved = (
+        cv2.resize(one, (_CELLS, _CELLS), interpolation=cv2.INTER_AREA) + 1 for one in (stayed, moved)
+    )
     explained, against = moved < 0.7 * stayed, np.mean(stayed < 0.7 * moved)
     sides = min(explained[:, : _CELLS // 3].mean(), explained[:, -_CELLS // 3 :].mean())  # an arm is on one
     return warp if sides > _MOST and explained.mean() > max(_MOST, _OUTVOTES * against) else None

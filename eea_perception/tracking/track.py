@@ -251,7 +251,7 @@ class Track:
             self.presence.bbox if seen else None,
             self.presence.reason,
             self.presence.beneath,
-            altimeter and altimeter.elevation,
+            altimeter.elevation if altimeter else None,
             self.presence.gripped,
         )
 
