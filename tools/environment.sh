@@ -10,11 +10,9 @@ if [ -n "${ROS_DISTRO:-}" ]; then
   # The distribution's cv_bridge is built against its own OpenCV and NumPy 1.
   options=--system-site-packages constraint="numpy<2"
 else
-  # pip's cv_bridge needs OpenCV 4, and pybullet has no wheels after Python 3.11.
-  options="" constraint="opencv-python-headless<5"
-  for older in python3.10 python3.11; do
-    if $older -c "import ensurepip" 2>/dev/null; then python=$older; fi
-  done
+  options="" constraint=""
+  wanted=python$(cat .python-version) # the newest that onnxruntime is built for
+  if $wanted -c "import ensurepip" 2>/dev/null; then python=$wanted; fi
 fi
 [ -e "$1" ] || $python -m venv --clear $options .venv
 echo "$constraint" >.venv/constraints.txt
