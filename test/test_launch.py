@@ -66,6 +66,7 @@ def test_robot(tmp_path, separate, processes):
         )
 
         def film():
+            assert launch.poll() is None
             driver.send(studio.film(next(stamps) / 10, BALL))
             live.spin(0.1)
 

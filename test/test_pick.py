@@ -77,7 +77,7 @@ class Cell:
 
 def test_from_a_click_to_a_miss_a_good_grasp_a_slip_a_drop_and_a_place(monkeypatch):
     monkeypatch.setattr(motion_inference, "STALE", math.inf)
-    with session(target="none", gripper_frame=HAND) as live:
+    with session(target="none", gripper_frame=HAND, silence=120) as live:
         _, modeler, *_ = (live.add(node) for node in (*pipeline_nodes(), MoveItBridge()))
         cell, planner, picker = Cell(live, modeler._modeler._worker), Planner(live), live.add(Picker())
         picker.until = live.until

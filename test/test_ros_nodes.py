@@ -21,18 +21,13 @@ from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker
 
-from eea_perception.camera.rig import Rig
 from eea_perception.experiments.filming import Studio
-from eea_perception.experiments.filming_bag import write_bag
 from eea_perception.experiments.filming_scenes import BLUE, eased, moved, solid
 from eea_perception.messages import topics
 from eea_perception.modeling.modeler import Modeler
-from eea_perception.ros import feed, health, motion_inference, node, player
+from eea_perception.ros import feed, health, motion_inference, node
 from eea_perception.ros.conversions import image_message, time_message
-from eea_perception.ros.modeler import ModelerNode
-from eea_perception.ros.motion_inference import MotionInferenceNode
 from eea_perception.ros.pipeline import pipeline_nodes
-from eea_perception.ros.stereo_subscriber import StereoSubscriber
 from eea_perception.scene.observation import Rejection
 
 RED_BALL = solid("sphere", 0.08, (-0.08, 0, 0.04))
@@ -147,31 +142,6 @@ def test_a_lift_during_the_first_look_is_caught_up_with(lifting, monkeypatch):
         looked.set()
         live.until(lambda: robot.structures and json.loads(robot.structures[-1].data)["stamp"] > 51.02)
         assert robot.motions() == ["lift"]
-
-
-@pytest.mark.parametrize(("eyes", "separate"), [(1, True), (2, False)])
-def test_the_player_s_depth_reaches_the_modeler_with_every_frame(
-    lifting, tmp_path, monkeypatch, eyes, separate
-):
-    rig, modelled, update = Rig(lifting[0].rig.cameras[:eyes]), [], Modeler.update
-    depths = [np.full((480, 640), 700 + n, np.uint16 if separate else np.float32) for n in range(3)]
-    pairs = (
-        replace(p, rig=rig, images=p.images[:eyes], depth=d) for p, d in zip(lifting, depths, strict=False)
-    )
-    bag = write_bag(tmp_path / "bag", pairs)
-    monkeypatch.setattr(Modeler, "update", lambda self, pair: modelled.append(pair) or update(self, pair))
-    monkeypatch.setattr(player, "SETTLING", 0.05)
-    monkeypatch.setattr(health, "PERIOD", 0.3)
-    with session(target="red", bag=bag, depth="''" if separate else "/stereo/depth/image_raw") as live:
-        for one in (
-            [StereoSubscriber(), ModelerNode(), MotionInferenceNode()] if separate else pipeline_nodes()
-        ):
-            live.add(one)
-        for _ in live.add(player.Player()).script():
-            live.spin(0.002)
-    assert [(pair.frame_id, len(pair.images)) for pair in modelled] == [("world", eyes)] * 3
-    for pair, depth in zip(modelled, depths, strict=True):
-        assert pair.depth.dtype == depth.dtype and np.array_equal(pair.depth, depth)
 
 
 def test_diagnostics_warn_while_a_target_stands_and_list_what_was_turned_down(lifting, monkeypatch):

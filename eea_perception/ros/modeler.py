@@ -23,6 +23,7 @@ from ..rendering.bullet import BulletRenderer
 from ..scene.observation import Insight, Observation, Rejection
 from ..scene.structure import Structure
 from .conversions import image_message, nanoseconds_of
+from .cuts import Cuts
 from .feed import CameraFeed, Frame
 from .names import as_republished, mask_topics_of
 from .node import EeaNode, qos_of
@@ -47,7 +48,7 @@ class ModelerNode(EeaNode):
         self._last: tuple[Observation, Insight] | None = None
         self._drawn = -math.inf
         self._rejected: deque[Rejection] = deque(maxlen=REJECTIONS_SHOWN)  # the latest that differ
-        self._topics = ModelTopics(self)
+        self._topics, self._cuts = ModelTopics(self), Cuts(self)
         self.advertise((*ModelTopics.TOPICS, OVERLAY, MODEL_IMAGE))
         self._has_own_feed = stereo is None
         if stereo:
@@ -76,7 +77,7 @@ class ModelerNode(EeaNode):
 
     def _model(self, frame: Frame) -> None:
         try:
-            observation = self._modeler.update(frame.pair)
+            observation = self._modeler.update(self._cuts.marked(frame.pair, frame.header))
         except InputError as error:
             self.health.dropped(error)
             return

@@ -26,6 +26,7 @@ from ..robot.ignored import Ignored
 from ..scene.geometry import inverse
 from .camera_publisher import CameraPublisher
 from .conversions import image_message, time_message
+from .cuts import CUTS
 from .environment import THREE_NODES
 from .names import CAMERA, ONWARD, ignore_topics_of, mask_topics_of, tf_prefix_of
 from .node import TICK, EeaNode, qos_of
@@ -34,6 +35,7 @@ from .robot_publisher import RobotPublisher
 CLOCK = Topic("/clock", "rosgraph_msgs/msg/Clock")
 CAMERA_FRAME = "eea_camera_optical"
 LONGEST_PAUSE = 1.0  # seconds: a longer gap in the recording is cut short
+CUT_LEAD = 0.1  # seconds by which word of a cut goes before its frame: DDS keeps no order between topics
 SETTLING = 0.5  # seconds for DDS to finish joining the other nodes up, or to deliver the last frame
 
 
@@ -50,7 +52,7 @@ class Player(EeaNode):
             [Topic(name, wire.IMAGE, depth=5) for name in names]
             for names in (mask_topics_of(self.settings.target), ignore_topics_of(self.settings))
         )
-        self.advertise((CLOCK, TF, TF_STATIC, *self._masks, *self._ignore_masks))
+        self.advertise((CLOCK, CUTS, TF, TF_STATIC, *self._masks, *self._ignore_masks))
         self._reports: Counter[str] = Counter()  # on /diagnostics, by node
         self._subscribers: dict[str, int] = {}  # that each node has found for what it sends on
         self._answers: dict[str, float] = {}  # the stamp of each node's last one
@@ -75,6 +77,9 @@ class Player(EeaNode):
         for pair in self._recording:
             step = 0.0 if previous is None else min(max(pair.stamp - previous, 0), LONGEST_PAUSE)
             sent, previous = max(sent + step / self.settings.rate, time.monotonic()), pair.stamp
+            if pair.cut:
+                self.send(CUTS, Header(stamp=time_message(pair.stamp)))
+                sent = max(sent, time.monotonic() + CUT_LEAD)
             yield from _sleep_until(sent)
             self._answers.clear()
             self._publish(pair)
