@@ -83,7 +83,7 @@ def test_a_late_planner_gets_a_capsule_in_three_pieces_on_its_support_and_nothin
 @pytest.mark.parametrize(
     ("ending", "gripper"), [("falling", (0.3, 0, 0.7)), ("lost", (0.3, 0, 0.7)), ("resting", None)]
 )
-def test_a_thing_is_attached_from_its_lift_to_the_end_of_that(ending, gripper):
+def test_a_thing_is_attached_from_its_lift_to_the_end_of_that(ending, gripper, capfd):
     with session(gripper_frame="robot/tcp") as live:
         live.node.create_publisher(String, "/robot_description", LATCHED).publish(String(data=URDF))
         scene, planner = Scene(live), Planner(live)
@@ -98,3 +98,5 @@ def test_a_thing_is_attached_from_its_lift_to_the_end_of_that(ending, gripper):
         scene.show(ending, reason="left the image", gripper=gripper)
         live.until(lambda: not planner.attached)
         assert ("eea_object_7" in planner.world) == (ending != "lost")
+        scene.bridge.tick()
+    assert capfd.readouterr().err.count("'world' is no link of the robot") == 1

@@ -15,6 +15,7 @@ from ..messages.obstacles import Obstacle, Obstacles
 from ..messages.records import decode_structure
 from ..messages.topics import STRUCTURE, Topic
 from ..messages.wire import STRING
+from ..parameters.inputs import NO_CAMERA
 from ..robot.description import Description, read_description
 from ..robot.state import description_topic, is_file
 from ..scene.parts import Part, Shape
@@ -37,8 +38,10 @@ class MoveItBridge(EeaNode):
         self._planners, self._began = 0, time.monotonic()
         self._touch_links = list(settings.touch_links)
         self._description: Listener | None = None
-        if self._link and not self._touch_links and is_file(settings.robot_description):
-            self._touch_links = read_description(settings.robot_description).hand_of(self._link)
+        self._links: set[str] = set()  # of the robot
+        self._doubted: set[str] = set()  # frames
+        if is_file(settings.robot_description):
+            self._describe(read_description(settings.robot_description))
         self.advertise([self._topic])
         self.create_subscription(String, STRUCTURE.name, self._on_structure, qos_of(STRUCTURE))
         if not self._link:
@@ -47,8 +50,9 @@ class MoveItBridge(EeaNode):
     def tick(self) -> None:
         before, self._planners = self._planners, self.listeners(self._topic)
         self._send(afresh=self._planners > before)
-        if self._link and not self._touch_links:
+        if not self._links and self.settings.robot_description.lower() != NO_CAMERA:
             self._listen_for_description()
+        self._check_frames()
         if time.monotonic() < self._began + self.settings.silence:
             return
         if not self._planners:
@@ -118,12 +122,26 @@ class MoveItBridge(EeaNode):
 
     def _on_description(self, message: Any) -> None:
         try:
-            self._touch_links = Description(message.data, "The robot's description", Path.cwd()).hand_of(
-                self._link
-            )
+            self._describe(Description(message.data, "The robot's description", Path.cwd()))
         except InputError as error:
             self.health.warn(str(error))
         self._send(afresh=True)
+
+    def _describe(self, robot: Description) -> None:
+        self._links = set(robot.links)
+        if self._link:
+            hand = robot.hand_of(self._link)  # which refuses a link that MoveIt could attach nothing to
+            self._touch_links = self._touch_links or hand
+
+    def _check_frames(self) -> None:
+        """MoveIt does not consult TF for a difference, and only its own log tells what it has left out."""
+        frames = {obstacle.frame for obstacle in self._sent.values()} if self._links else set()
+        for frame in frames - self._links - self._doubted:
+            self._doubted.add(frame)
+            self.get_logger().warning(
+                f"{frame!r} is no link of the robot. Unless it is MoveIt's planning frame, MoveIt may leave "
+                "the objects out: set `fixed_frame` to that frame, or to the robot's base"
+            )
 
 
 def _addition(name: str, obstacle: Obstacle) -> Any:
