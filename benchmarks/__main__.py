@@ -14,6 +14,7 @@ NAMES = [
     "outputs",
     "simulation",
     "episodes",
+    "grasp",
 ]
 NAMES += ["live"] * bool(importlib.util.find_spec("rclpy"))
 

@@ -12,7 +12,15 @@ from rosbags.highlevel import AnyReader
 
 from eea_perception.experiments.filming_scenes import BLUE, LYING, dumbbell, moved, solid
 from eea_perception.messages import topics, wire
-from eea_perception.messages.markers import Action, Kind, Sheet, StructureMarkers, model_markers, scene_pose
+from eea_perception.messages.markers import (
+    Action,
+    Kind,
+    Marker,
+    Sheet,
+    StructureMarkers,
+    model_markers,
+    scene_pose,
+)
 from eea_perception.outputs.replay import ReplayWriter
 from eea_perception.parameters import Parameters
 from eea_perception.scene.geometry import make_pose, rotation_from_quaternion, rotation_from_vector
@@ -175,6 +183,19 @@ def test_results_mcap_is_a_bag_that_explains_itself(mcap):
     assert latched == {"/eea/structure", "/eea/urdf", "/eea/lifted", "/tf_static"}
     assert [time for topic, time, _ in messages if topic == "/eea/markers"] == [0, 33_333_333, 66_666_667]
     assert [json.loads(m.data)["type"] for topic, _, m in messages if topic == "/eea/events"] == ["lift"]
+
+
+@pytest.mark.parametrize("letters", range(8))
+def test_markers_are_packed_as_rosbags_packs_them_whatever_the_lengths_of_their_texts(letters):
+    line = Marker(
+        "é" * letters, 7, Kind.LINE_STRIP, (1, 2, 3), points=((4, 5, 6), (7, 8, 9)), text="x" * letters
+    )
+    data = wire.marker_array([line, Marker("n" * letters, 8), line], 5 * 10**9 + 6, "f" * letters)
+    array = wire.TYPESTORE.deserialize_cdr(data, wire.MARKERS)
+    assert data == bytes(wire.TYPESTORE.serialize_cdr(array, wire.MARKERS))
+    last = array.markers[2]
+    assert (last.header.stamp.nanosec, last.header.frame_id) == (6, "f" * letters)
+    assert (last.ns, last.id, last.text, last.scale.z, last.points[1].y) == (line.ns, 7, line.text, 3, 8)
 
 
 def test_rclpy_reads_all_of_results_mcap(mcap):

@@ -79,7 +79,7 @@ def test_from_a_click_to_a_miss_a_good_grasp_a_slip_a_drop_and_a_place(monkeypat
     monkeypatch.setattr(motion_inference, "STALE", math.inf)
     with session(target="none", gripper_frame=HAND, silence=120) as live:
         _, modeler, *_ = (live.add(node) for node in (*pipeline_nodes(), MoveItBridge()))
-        cell, planner, picker = Cell(live, modeler._modeler._worker), Planner(live), live.add(Picker())
+        cell, planner, picker = Cell(live, modeler._modeler.worker), Planner(live), live.add(Picker())
         picker.until = live.until
         clicks = live.node.create_publisher(PointStamped, "/clicked_point", 1)
         cell.go(0.25)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import struct
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,7 +30,7 @@ _TYPES: dict[str, Any] = {
     for name, kind in TYPESTORE.types.items()
     if name.startswith(("builtin_", "geometry_", "sensor_", "std_", "tf2_", "visualization_"))
 }
-_Point, _Vector3, _Quaternion = _TYPES["Point"], _TYPES["Vector3"], _TYPES["Quaternion"]
+_Vector3, _Quaternion = _TYPES["Vector3"], _TYPES["Quaternion"]
 
 
 def nanoseconds(stamp: float) -> int:
@@ -42,39 +43,31 @@ def _header(time: int, frame_id: str) -> Any:
     return _TYPES["Header"](_TYPES["Time"](*divmod(time, 10**9)), frame_id)
 
 
-_UNUSED_BY_MARKERS = {
-    "lifetime": _TYPES["Duration"](0, 0),
-    "frame_locked": False,
-    "colors": [],
-    "texture_resource": "",
-    "texture": _TYPES["CompressedImage"](_header(0, ""), "", np.empty(0, np.uint8)),
-    "uv_coordinates": [],
-    "mesh_resource": "",
-    "mesh_file": _TYPES["MeshFile"]("", np.empty(0, np.uint8)),
-    "mesh_use_embedded_materials": False,
-}
+def marker_array(markers: Sequence[Marker], time: int, frame_id: str) -> bytes:
+    """`time` is in nanoseconds. Packed here, since rosbags takes as long over it as tracking does."""
+    header = struct.pack("<iI", *divmod(time, 10**9)) + _text(frame_id)
+    data = bytearray(struct.pack("<I", len(markers)))
+    for marker in markers:
+        data += bytes(-len(data) % 4)
+        data += header + _text(marker.ns) + struct.pack("<3i", marker.id, marker.kind, marker.action)
+        data += bytes(-len(data) % 8)
+        looks = (*marker.position, *marker.orientation, *marker.scale, *marker.colour)
+        points = [value for point in marker.points for value in point]
+        # Between them lie `lifetime` and `frame_locked`.
+        data += struct.pack(f"<10d4f12xI{len(points)}d", *looks, len(marker.points), *points)
+        data += _NO_TEXTURE + _text(marker.text) + _NO_MESH
+    return _LITTLE_ENDIAN_CDR + data
 
 
-def marker_array(markers: Iterable[Marker], time: int, frame_id: str) -> bytes:
-    """`time` is in nanoseconds."""
-    header = _header(time, frame_id)
-    return _serialise(MARKERS, [_marker(marker, header) for marker in markers])
+def _text(text: str) -> bytes:
+    """With its closing zero, and padded for the 32-bit field that follows."""
+    utf8 = text.encode()
+    return struct.pack("<I", len(utf8) + 1) + utf8 + bytes(4 - len(utf8) % 4)
 
 
-def _marker(marker: Marker, header: Any) -> Any:
-    return _TYPES["Marker"](
-        header=header,
-        ns=marker.ns,
-        id=marker.id,
-        type=marker.kind,
-        action=marker.action,
-        pose=_TYPES["Pose"](_Point(*marker.position), _Quaternion(*marker.orientation)),
-        scale=_Vector3(*marker.scale),
-        color=_TYPES["ColorRGBA"](*marker.colour),
-        points=[_Point(*point) for point in marker.points],
-        text=marker.text,
-        **_UNUSED_BY_MARKERS,
-    )
+_LITTLE_ENDIAN_CDR = b"\0\1\0\0"
+_NO_TEXTURE = bytes(4) + _text("") + bytes(8) + 2 * _text("") + bytes(8)  # `colors` to `uv_coordinates`
+_NO_MESH = 2 * _text("") + bytes(5)  # `mesh_resource` to the end
 
 
 def transforms(poses: Mapping[str, Array], stamp: float, frame_id: str) -> bytes:

@@ -29,6 +29,7 @@ from .selection import Selection
 from .shape_builder import ShapeBuilder
 from .targets import EVERYTHING, PLACES, Targets
 from .track_list import TrackList
+from .turns import Turns
 
 _MOVING = 0.1  # metres a second
 
@@ -58,6 +59,7 @@ class DefaultMethod:
         self._coloured = ColourThings(targets.colours, self.tracks, self.agenda, builder)
         self._segmented = SegmentedThings(targets, self._coloured, worker)
         self.selection, self._carrying = Selection(self._segmented), Carrying()
+        self._turns = Turns() if worker.is_live else None
         self.frames = 0
         self._dotted: bool | None = None  # not known until a segmenter needs it
         self._groups: dict[int, Group] = {}  # as last reported
@@ -71,7 +73,7 @@ class DefaultMethod:
             self._dotted = has_dots(pair.images[0])
         frame = self.frame = Frame(pair, setting, self.frames, interval, bool(self._dotted))
         self.agenda.work(interval)
-        for track in list(self.tracks.all):
+        for track in self._turns.of(self.tracks.all, frame) if self._turns else list(self.tracks.all):
             self._carrying.predict(track, frame)
             (self._coloured if track.appearance.table else self._segmented).follow(track, frame)
             self._carrying.check(track, frame)

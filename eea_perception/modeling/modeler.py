@@ -84,7 +84,7 @@ class Modeler:
     def __init__(self, parameters: Parameters | None = None, live: bool = False) -> None:
         self.parameters = parameters or Parameters()
         self._builder = ShapeBuilder(self.parameters)
-        self._worker = Worker(live)
+        self.worker = Worker(live)
         self._epoch: _Epoch | None = None
         self._check: SelfCheck | None = None
         self._epoch_number = self._frames = 0
@@ -210,7 +210,7 @@ class Modeler:
         targets = Targets(replace(parameters, target=(*parameters.target, *self._watched)))
         asked = self._method.selection.open if self._last and isinstance(self._method, DefaultMethod) else []
         if parameters.method == "fast":
-            self._method = DefaultMethod(targets, self._builder, self._worker)
+            self._method = DefaultMethod(targets, self._builder, self.worker)
             for spec, _ in asked:
                 self._method.selection.watch(spec)
         else:

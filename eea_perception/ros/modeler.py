@@ -32,6 +32,7 @@ from .stereo_subscriber import StereoSubscriber
 
 MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
 REJECTIONS_SHOWN = 32
+RIGHT_OF_WAY = 0.025  # seconds for which a new frame goes before key frames: a backlog must not starve them
 
 
 class ModelerNode(EeaNode):
@@ -76,6 +77,10 @@ class ModelerNode(EeaNode):
         self.health.notes = {f"rejection {n}": _in_words(one) for n, one in enumerate(self._rejected, 1)}
 
     def _model(self, frame: Frame) -> None:
+        with self._modeler.worker.paused(until=frame.arrival + RIGHT_OF_WAY):
+            self._answer(frame)
+
+    def _answer(self, frame: Frame) -> None:
         try:
             observation = self._modeler.update(self._cuts.marked(frame.pair, frame.header))
         except InputError as error:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 GRACE = 1.0  # seconds that work in hand gets to finish after a signal
 FROZEN = 30.0  # seconds
-TURN = 0.002  # seconds for which a key frame may keep the interpreter from the tracker
+TURN = 0.0002  # seconds for which a key frame may keep the interpreter from the tracker
 _STDERR = 2  # the descriptor, since the working thread may have redirected sys.stderr
 live_nodes: WeakSet[EeaNode] = WeakSet()  # each adds itself, so that one still being made is ended too
 
@@ -45,6 +45,7 @@ def run(make_nodes: Callable[[], Sequence[EeaNode]]) -> None:
     if missing := missing_package():
         sys.exit(f"{missing} cannot be imported: source ROS 2 first, or use `eea track`, which needs no ROS")
     sys.setswitchinterval(TURN)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads only slow tiny matrices, and spin
     outcome: Future[None] = Future()
 
     def work() -> None:

@@ -129,6 +129,7 @@ class Follower:
         window = len(frame.cameras) * (width + 2 * self._farthest + 16) * (height + 2 * self._farthest + 16)
         read = max(min(read, round(window) - self._read), 0)
         frame.pixels, self._read = frame.pixels + read, self._read + read
+        frame.looks += 1
         prior = self.prior(reach / stiffness)
         if appearance.table or stiffness > 1:
             return fix_from(track.genes, start, readings, appearance.noise, prior)

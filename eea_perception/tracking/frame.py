@@ -41,7 +41,7 @@ class Frame:
         self.fixed_from_rig = np.array(pair.pose, float, order="C")
         self.rig_from_fixed = _inverse_of(self.fixed_from_rig.tobytes())
         self.eye: list[float] = pair.pose[:3, 3].tolist()  # in the fixed frame
-        self.pixels = 0  # read so far
+        self.pixels = self.looks = 0  # read so far; poses fitted so far
         self._views: dict[ColourTable, list[tuple[Array, Array]]] = {}
 
     @property
