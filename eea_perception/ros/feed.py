@@ -65,6 +65,7 @@ class CameraFeed:
 
     def __init__(self, node: EeaNode, settings: Parameters, with_tf: bool = True) -> None:
         self.deliver: Callable[[Frame], None] = lambda frame: None
+        self.announce: Callable[[], None] = lambda: None  # that a frame's messages are coming in
         self._node, self._settings, self._with_tf = node, settings, with_tf
         self._waiting: deque[_Waiting] = deque()
         self._backlog: Backlog[tuple[Viewpoint, Posture | None, _Waiting]] = Backlog()
@@ -257,7 +258,12 @@ class CameraFeed:
             )
             self._waiting.append(_Waiting(messages[:eyes], depth, masks, ignored, time.monotonic()))
 
+    def _announce(self) -> None:
+        if not (WORKER.busy or self._backlog):
+            self.announce()
+
     def _on_message(self, listener: Listener, message: Any) -> None:
+        self._announce()
         if listener is self._images[0] and self._intake.note_left(message):
             self._pair_afresh()
         for image in self._intake.images(listener.topic, message):
@@ -278,6 +284,7 @@ class CameraFeed:
             self._pair(listener, image)
 
     def _on_info(self, eye: int, info: Any) -> None:
+        self._announce()
         absent = info.header.frame_id == NO_CAMERA
         if eye == 1 and self._eyes != (eyes := 1 if absent else len(self._images)):
             self._eyes = eyes

@@ -33,6 +33,7 @@ from .stereo_subscriber import StereoSubscriber
 MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
 REJECTIONS_SHOWN = 32
 RIGHT_OF_WAY = 0.025  # seconds for which a new frame goes before key frames: a backlog must not starve them
+INTAKE = 0.004  # likewise, from one of its messages to the next
 
 
 class ModelerNode(EeaNode):
@@ -57,6 +58,7 @@ class ModelerNode(EeaNode):
         else:
             self._feed = CameraFeed(self, as_republished(self.settings, self.resolve_topic_name("stereo")))
             self._feed.deliver = self._model
+        self._feed.announce = lambda: self._modeler.worker.pause(until=time.monotonic() + INTAKE)
         self._feed.use_masks(mask_topics_of(self.settings.target))
         self.create_service(Trigger, "reset", self._reset)
         self._requests, self._modelled = Requests(self, self._modeler, self._feed), time.monotonic()
@@ -77,8 +79,9 @@ class ModelerNode(EeaNode):
         self.health.notes = {f"rejection {n}": _in_words(one) for n, one in enumerate(self._rejected, 1)}
 
     def _model(self, frame: Frame) -> None:
-        with self._modeler.worker.paused(until=frame.arrival + RIGHT_OF_WAY):
-            self._answer(frame)
+        self._modeler.worker.pause(until=frame.arrival + RIGHT_OF_WAY)
+        self._answer(frame)
+        self._modeler.worker.resume()
 
     def _answer(self, frame: Frame) -> None:
         try:

@@ -32,15 +32,41 @@ def sample_patch(image: Array, grid: Grid, more_across: int, more_down: int) -> 
         for column in range(patch.shape[1]):
             u, v = column - HALF_PATCH - more_across, row - HALF_PATCH - more_down
             x, y = grid[0] + u * grid[2] + v * grid[4], grid[1] + u * grid[3] + v * grid[5]
-            patch[row, column] = level_at(image, x, y, image.shape[2] // 2)
             if image.shape[2] == 3:
-                patch[row, column] = (patch[row, column] + level_at(image, x, y, 2)) / 2
+                patch[row, column] = (level_at(image, x, y, 1) + level_at(image, x, y, 2)) / 2
+            else:
+                patch[row, column] = level_at(image, x, y, 0)
     return patch
 
 
 @inlined
 def _peak(before: float, top: float, after: float) -> float:
     return min(max((after - before) / (2 * max(2 * top - before - after, 1e-6)), -0.5), 0.5)
+
+
+@kernel
+def _window_sums(wanted: Array, region: Array, mean: float) -> Array:
+    """Of the levels, their squares and their products with the patch, by the flat index of a window's corner.
+
+    Rows are too short to vectorise, so the region is run through as one, in whole vectors of eight.
+    """
+    width, flat = region.shape[1], region.ravel()
+    levels = np.zeros(len(flat) + 8, np.float32)
+    for n in range(len(flat)):
+        levels[n] = flat[n] - np.float32(mean)
+    sums = np.zeros((3, (len(flat) - (PATCH - 1) * (width + 1) + 7) // 8 * 8), np.float32)
+    for row in range(PATCH):
+        line, values = levels[row * width :], wanted[row * PATCH :]
+        for at in range(sums.shape[1]):
+            total = power = shared = np.float32(0)
+            for n in range(PATCH):
+                level = line[np.uint64(at + n)]  # unsigned, to spare the test for a negative index
+                total, power = total + level, power + level * level
+                shared += level * np.float32(values[n] - mean)
+            sums[0, at] += total
+            sums[1, at] += power
+            sums[2, at] += shared
+    return sums
 
 
 @kernel
@@ -51,24 +77,14 @@ def best_match(wanted: Array, region: Array) -> tuple[float, float, float]:
     for value in wanted:
         mean, power = mean + value / count, power + value * value
     power -= count * mean * mean
-    scores, sums = np.empty((down, across)), np.empty((3, across), np.float32)
+    scores, sums = np.empty((down, across)), _window_sums(wanted, region, mean)
     best, best_row, best_column = -1.0, 0, 0
     for row in range(down):
         for column in range(across):
-            sums[0, column] = sums[1, column] = sums[2, column] = 0
-        for n in range(count):
-            line, value = region[row + n // PATCH, n % PATCH :], np.float32(wanted[n] - mean)
-            for column in range(across):
-                level = line[column] - np.float32(mean)
-                sums[0, column] += level
-                sums[1, column] += level * level
-                sums[2, column] += level * value
-        for column in range(across):
-            own = sums[1, column] - sums[0, column] ** 2 / count
+            at = row * region.shape[1] + column
+            own = sums[1, at] - sums[0, at] ** 2 / count
             # A far fainter or stronger pattern is another one, however well it correlates.
-            scores[row, column] = sums[2, column] / max(
-                math.sqrt(abs(own) * power), 0.35 * (own + power), 1.0
-            )
+            scores[row, column] = sums[2, at] / max(math.sqrt(abs(own) * power), 0.35 * (own + power), 1.0)
             away = max(abs(2 * row + 1 - down) / down, abs(2 * column + 1 - across) / across)
             if scores[row, column] - _NEARNESS * away > best:
                 best, best_row, best_column = scores[row, column] - _NEARNESS * away, row, column

@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from threading import Event
 from typing import TypeVar
 
@@ -19,7 +18,7 @@ class Worker:
     def __init__(self, live: bool) -> None:
         self.is_live = live
         self._thread = ThreadPoolExecutor(1, "key frames", os.nice, (_NICENESS,)) if live else None
-        self._pause: tuple[Event, float] | None = None
+        self._resumed, self._paused_until = Event(), 0.0
 
     def submit(self, job: Callable[[], Answer], wait: bool = False) -> Future[Answer]:
         if self._thread and not wait:
@@ -28,18 +27,17 @@ class Worker:
         done.set_result(job())
         return done
 
-    @contextmanager
-    def paused(self, until: float) -> Iterator[None]:
-        """Its Python stops at the next call, but not beyond that monotonic time. The network runs on.
+    def pause(self, until: float) -> None:
+        """Its Python stops at the next call, until `resume` or that monotonic time. The network runs on.
 
         The tracker lets go of the interpreter lock in many short calls, and would wait for it after each.
         """
-        self._pause = (over := Event()), until
-        try:
-            yield
-        finally:
-            self._pause = None
-            over.set()
+        self._resumed.clear()
+        self._paused_until = max(self._paused_until, until)
+
+    def resume(self) -> None:
+        self._paused_until = 0.0
+        self._resumed.set()
 
     def _run(self, job: Callable[[], Answer]) -> Answer:
         sys.setprofile(self._give_way)  # the one hook that reaches into all that a job calls
@@ -49,5 +47,5 @@ class Worker:
             sys.setprofile(None)
 
     def _give_way(self, *_: object) -> None:
-        if (pause := self._pause) and (left := pause[1] - time.monotonic()) > 0:
-            pause[0].wait(left)
+        if self._paused_until and (left := self._paused_until - time.monotonic()) > 0:
+            self._resumed.wait(left)
