@@ -23,6 +23,7 @@ from ..rendering.bullet import BulletRenderer
 from ..scene.observation import Insight, Observation, Rejection
 from ..scene.structure import Structure
 from .conversions import image_message, nanoseconds_of
+from .cuts import Cuts
 from .feed import CameraFeed, Frame
 from .names import as_republished, mask_topics_of
 from .node import EeaNode, qos_of
@@ -31,6 +32,8 @@ from .stereo_subscriber import StereoSubscriber
 
 MODEL_IMAGE_PERIOD = 0.19  # seconds: pybullet takes longer to draw one than many frames take to track
 REJECTIONS_SHOWN = 32
+RIGHT_OF_WAY = 0.025  # seconds for which a new frame goes before key frames: a backlog must not starve them
+INTAKE = 0.004  # likewise, from one of its messages to the next
 
 
 class ModelerNode(EeaNode):
@@ -47,7 +50,7 @@ class ModelerNode(EeaNode):
         self._last: tuple[Observation, Insight] | None = None
         self._drawn = -math.inf
         self._rejected: deque[Rejection] = deque(maxlen=REJECTIONS_SHOWN)  # the latest that differ
-        self._topics = ModelTopics(self)
+        self._topics, self._cuts = ModelTopics(self), Cuts(self)
         self.advertise((*ModelTopics.TOPICS, OVERLAY, MODEL_IMAGE))
         self._has_own_feed = stereo is None
         if stereo:
@@ -55,6 +58,7 @@ class ModelerNode(EeaNode):
         else:
             self._feed = CameraFeed(self, as_republished(self.settings, self.resolve_topic_name("stereo")))
             self._feed.deliver = self._model
+        self._feed.announce = lambda: self._modeler.worker.pause(until=time.monotonic() + INTAKE)
         self._feed.use_masks(mask_topics_of(self.settings.target))
         self.create_service(Trigger, "reset", self._reset)
         self._requests, self._modelled = Requests(self, self._modeler, self._feed), time.monotonic()
@@ -75,8 +79,13 @@ class ModelerNode(EeaNode):
         self.health.notes = {f"rejection {n}": _in_words(one) for n, one in enumerate(self._rejected, 1)}
 
     def _model(self, frame: Frame) -> None:
+        self._modeler.worker.pause(until=frame.arrival + RIGHT_OF_WAY)
+        self._answer(frame)
+        self._modeler.worker.resume()
+
+    def _answer(self, frame: Frame) -> None:
         try:
-            observation = self._modeler.update(frame.pair)
+            observation = self._modeler.update(self._cuts.marked(frame.pair, frame.header))
         except InputError as error:
             self.health.dropped(error)
             return
