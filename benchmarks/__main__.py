@@ -10,6 +10,7 @@ NAMES = [
     "exploration",
     "command",
     "targets",
+    "video",
     "readers",
     "outputs",
     "simulation",

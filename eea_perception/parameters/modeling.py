@@ -34,7 +34,7 @@ class ModelingParameters:
         Meta(
             max_length=3,
             description="Up as x, y, z in the frame of the results. Empty: that frame's z, else the normal "
-            "of the support surface, else a level camera.",
+            "of the support surface, else a guess.",
         ),
     ] = ()
     workspace: Annotated[
