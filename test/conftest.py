@@ -11,6 +11,8 @@ from browser import browser
 with suppress(ImportError):
     import launch.logging  # noqa: F401
 logging.setLoggerClass(logging.Logger)
+# Whichever test first needs a kernel would have this among its warnings.
+logging.getLogger("eea_perception").addFilter(lambda record: not str(record.msg).startswith("Compiling"))
 
 
 def pytest_sessionstart():

@@ -66,7 +66,7 @@ def test_what_cannot_be_read_gets_one_line(tmp_path, capfd, name, change, cause)
     file.write_bytes(change(file.read_bytes()))
     with pytest.raises(InputError, match=cause):
         list(open_recording(recordings_in(tmp_path)[-1]))
-    assert not capfd.readouterr().err
+    assert all("data set's cameras" in line for line in capfd.readouterr().err.splitlines())
 
 
 def test_episodes_are_tracked_resumed_and_inspected(tmp_path):

@@ -71,8 +71,13 @@ def test_a_thing_set_on_another_is_lifted_once_and_placed_on_it(is_named, caplog
     assert results[0].observation.setting.up_source == "picture" and "Up is guessed" in caplog.text
 
 
-def test_a_push_away_is_a_slide():
-    _, events = play([*GRASP, *held(HOME, (0, 0.2, 0), 10)], box_round(CARTON))
+def test_a_push_away_is_no_lift():
+    results, events = play([*GRASP, *held(HOME, (0, 0.2, 0), 10)], box_round(CARTON))
+    assert not of_motion(events) and id_of(*moved([CARTON], (0, 0.2, 0)), results[-1]) == 1
+
+
+def test_a_push_across_is_a_slide():
+    _, events = play([*GRASP, *held(HOME, (0.08, -0.04, 0), 8)], box_round(CARTON))
     assert not of_motion(events) and "slide" in [event.type for event in events]
 
 
@@ -86,8 +91,7 @@ def test_a_thing_that_was_passed_over_is_picked_up_once_it_has_moved(monkeypatch
 
 def test_a_thing_that_comes_later_is_modelled():
     results, _ = play([(None, AWAY)] * 2 + [(HOME, AWAY)] * 14, "auto")
-    assert len(results[0].structure.objects) == 1
-    assert id_of(CARTON, results[-1]) != id_of(BLOCK, results[-1])
+    assert id_of(CARTON, results[-1]) not in [one.id for one in results[0].structure.objects]
 
 
 def test_a_shadow_in_a_mask_is_told_from_the_thing():

@@ -197,4 +197,4 @@ def test_a_world_whose_z_points_down_is_overruled_by_the_support(caplog):
 def test_a_guess_at_up_is_a_warning(caplog):
     pair = without_tf(filmed(0)[0])
     run([replace(pair, images=pair.images[:1], rig=Rig(pair.rig.cameras[:1]))])
-    assert "Up is a guess" in caplog.text
+    assert "Up is guessed from the lines in the picture" in caplog.text

@@ -230,11 +230,21 @@ def test_cv_bridge_and_our_decoder_give_the_same_pixels(channels, caplog):
     assert "cv_bridge" not in caplog.text
 
 
-def test_a_cv_bridge_built_for_another_numpy_costs_one_line(monkeypatch, caplog, capsys):
-    def as_numpy_2_greets_it():
-        print("A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2", file=sys.stderr)
+def as_numpy_2_greets_it():
+    print("A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2", file=sys.stderr)
 
-    monkeypatch.setitem(sys.modules, "cv_bridge", types.SimpleNamespace(CvBridge=as_numpy_2_greets_it))
+
+def as_opencv_5_numbers_channels():
+    def pixels_of(message):
+        channels = 1 if message.encoding == "mono8" else 9
+        return np.ndarray((message.height, message.width, channels), np.uint8, message.data)
+
+    return types.SimpleNamespace(imgmsg_to_cv2=pixels_of)
+
+
+@pytest.mark.parametrize("broken", [as_numpy_2_greets_it, as_opencv_5_numbers_channels])
+def test_a_cv_bridge_built_for_other_libraries_costs_one_line(broken, monkeypatch, caplog, capsys):
+    monkeypatch.setitem(sys.modules, "cv_bridge", types.SimpleNamespace(CvBridge=broken))
     pixels = numbered(5).images[0]
     assert np.array_equal(Decoder().decode(image_message(pixels, Header())), pixels)
     assert (

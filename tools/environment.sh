@@ -32,7 +32,7 @@ if [ -n "${ROS_DISTRO:-}" ]; then
 else
   install --editable .
   if [ "$(uname -sm)" = "Linux x86_64" ]; then
-    install "ros-jazzy-rclpy[fastrtps]" ros-jazzy-{sensor,visualization,diagnostic}-msgs ros-jazzy-std-srvs cv-bridge
+    install "ros-jazzy-rclpy[fastrtps]" ros-jazzy-{sensor,visualization,diagnostic}-msgs ros-jazzy-std-srvs
     bash tools/messages.sh .venv
   fi
 fi

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import io
 import logging
+import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -71,14 +73,16 @@ class Decoder:
 
 
 def _working_bridge() -> Any:
-    """A cv_bridge built for NumPy 1 imports under NumPy 2 with a page of complaints, and later crashes."""
+    """One built for NumPy 1 complains under NumPy 2, and later crashes. OpenCV 5 breaks its colour."""
+    if "cv_bridge" not in sys.modules and not find_spec("cv_bridge"):
+        return None
     with contextlib.redirect_stderr(io.StringIO()) as complaints:
         try:
             from cv_bridge import CvBridge
 
             bridge = CvBridge()
             if "NumPy" not in complaints.getvalue():
-                bridge.imgmsg_to_cv2(image_message(np.zeros((2, 2), np.uint8), Header()))
+                bridge.imgmsg_to_cv2(image_message(np.zeros((2, 2, 3), np.uint8), Header()))
                 return bridge
             cause = f"it was built for another NumPy than {np.__version__}"
         except (ImportError, AttributeError, KeyError, TypeError) as error:

@@ -91,7 +91,7 @@ def offset_between_eyes(pair: StereoPair, mask: Array) -> Array | None:
     held = grown(sampled(mask.view(np.uint8), raw, cv2.INTER_NEAREST).view(bool), 2).view(np.uint8)
     views = (right.astype(np.float32), left.astype(np.float32)), (_slopes(right), _slopes(left))
     matches = [cv2.matchTemplate(wide, own, cv2.TM_CCOEFF_NORMED, mask=held) for wide, own in views]
-    scores = np.nan_to_num(matches, posinf=0).sum(0)
+    scores: Array = np.nan_to_num(matches, posinf=0).sum(0)
     scores -= 0.25 * np.abs(np.arange(len(scores)) - _MISALIGNMENT)[:, None]
     row, column = np.unravel_index(np.argmax(scores), scores.shape)
     if scores[row, column] < _AGREEMENT or not 0 < column < most:
@@ -199,7 +199,7 @@ def _matched(pair: StereoPair, camera: Camera, least: int, count: int, drop: flo
     shared, power = _nearby(ours * theirs), _nearby(ours * ours + theirs * theirs) / 2 + 1e-6
     trusted = known & (shared > _AGREEMENT * power + 0.003)
     shift, slant = _nearby(across * error) / power, _nearby(across * down) / power
-    disparity += least + trusted * np.clip(shift, -0.5, 0.5)
+    disparity = (disparity + least + trusted * np.clip(shift, -0.5, 0.5)).astype(np.float32)
     # What no shift along the rows explains tells how far they are out of line.
     upright = (down - slant * across)[trusted]
     drop = -float(upright @ (error - shift * across)[trusted]) / (float(upright @ upright) + 50)

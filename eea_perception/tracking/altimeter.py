@@ -70,7 +70,7 @@ class Altimeter:
                 self._stop = now
         else:
             self._note_attachment(now, None)
-            self._then = now if is_stale and gone < _STILL * pixel else then
+            self._then = now if gone < _STILL * pixel * (1 if is_stale else 0.1) else then
         if (self.elevation.is_aloft or self._hand) and now.stamp > self._stop.stamp + _SETTLED - 1e-3:
             self._while_still(now)
             read += round(9 * self._across**2)
@@ -141,7 +141,7 @@ class Altimeter:
         has_fallen, is_back = self._fallen > 0.5, self._height < _BACK * self._peak
         is_down = self.elevation.is_aloft and (is_back or has_fallen)
         is_hovering = math.dist(now.middle, self._last.carried_to(now, self.depth)) > 0.03 * self._across
-        if is_hovering or not (self._hand and self._hand.has_left(now, self._across)):
+        if is_hovering or not (self._hand and self._hand.has_let_go(now, self._across)):
             self._held_at = now.stamp
         if not (is_down or now.stamp > max(self._held_at, self._stop.stamp) + _RELEASED):
             return

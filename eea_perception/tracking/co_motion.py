@@ -14,13 +14,15 @@ import numpy as np
 
 from ..camera.rig import Camera
 from ..scene.geometry import Array, unit
-from ..segmentation.masks import bounds_round, clipped, slices_of, values_at, widened
+from ..segmentation.masks import bounds_round, clipped, pixel_grid, sampled, slices_of, values_at, widened
 from .flow import flow_of
 
 _WIDEST, _LARGEST = 640, 110  # pixels across the picture and the thing: more are not needed
 _HAND = 0.7  # of the thing's size, to which the hand is looked for round it
 _LEAST_HAND = 0.035  # of the picture
 _CORNERS, _FEWEST = 160, 6
+_PATCH = pixel_grid((9, 9)).reshape(2, -1).T - 4
+_ALIKE = 0.7  # the correlation of two patches
 _FEW = 0.25  # of a hand's corners
 _ALONG = 0.75  # of the thing's shift against the background, by which a corner's may differ
 _BEHIND = 0.3  # of the thing's size: fingers end nearer to it than this
@@ -60,16 +62,18 @@ class Hand(NamedTuple):
     corners: Array
 
     def has_left(self, now: Shot, size: float) -> bool:
-        """From a thing that is still, though its outline may have shifted."""
-        return all(
-            self.share_beside(one, size) < _FEW for one in (now, now._replace(outline=self.shot.outline))
-        )
+        return self.share_beside(now, size) < _FEW
+
+    def has_let_go(self, now: Shot, size: float) -> bool:
+        """Of a thing that is still, though its outline may have shifted."""
+        return self.has_left(now, size) and self.has_left(now._replace(outline=self.shot.outline), size)
 
     def share_beside(self, other: Shot, size: float) -> float:
         """Of the corners, those that lie so to the thing in another picture."""
         shift, window = other.middle - self.shot.middle, Window(self.shot, other, size)
         found, is_sure = window.followed(self.corners, self.corners + shift)
-        return float(np.mean(is_sure & (_lengths(found - self.corners - shift) < 0.15 * size + 2)))
+        is_near = _lengths(found - self.corners - shift) < 0.15 * size + 2
+        return float(np.mean(is_sure & is_near & window.look_alike(self.corners, found)))
 
 
 class Step(NamedTuple):
@@ -100,6 +104,15 @@ class Window:
         """Where raw pixels went, and whether that is sure."""
         found, is_sure = flow_of(self.then, self.now, self.inward(pixels), self.inward(guesses), 9, 2, 0.7)
         return self.outward(found), is_sure
+
+    def look_alike(self, pixels: Array, found: Array) -> Array:
+        """Flow comes to rest on any texture, so what is round each pair of places must correlate too."""
+        then, now = (
+            sampled(grey, self.inward(places)[:, None] + _PATCH).astype(float)
+            for grey, places in ((self.then, pixels), (self.now, found))
+        )
+        then, now = (unit(patches - patches.mean(1, keepdims=True) + 1e-6) for patches in (then, now))
+        return (then * now).sum(1) > _ALIKE
 
     def distances_from(self, outline: Array) -> Array:
         """How far outside it each place is, in raw pixels."""

@@ -45,7 +45,7 @@ class Stillness:
             usual = np.sort(changes[: len(_GRID)], None)[: changes[: len(_GRID)].size * 3 // 4]
             most = max(
                 most,
-                changes[len(_GRID) :].sum()
+                int(changes[len(_GRID) :].sum())
                 / max(changes[len(_GRID) :].size, 1)
                 / (2.4 * min(cv2.mean(usual)[0], 3.0) + _LEAST_CHANGE),
             )
