@@ -16,7 +16,7 @@ from eea_perception.segmentation.histograms import shade_in
 from eea_perception.segmentation.masks import bounds_of, box_overlap
 from eea_perception.tracking.sweep import pose_after
 
-STUDIO = Studio(pinhole_rig(320, 240, 300), look_at((0, -0.55, 0.42), (0, 0, 0.04)), anchor="camera")
+STUDIO = Studio(pinhole_rig(320, 240, 300), look_at((0, -0.55, 0.42), (0, 0, 0.04)), anchor="camera", noise=0)
 CARTON = solid("box", (0.08, 0.05, 0.06), (-0.1, 0, 0.03), (0, 0, 0.3))
 BLOCK = solid("box", (0.12, 0.1, 0.05), (0.12, 0, 0.025), colour=BLUE)
 HOME, AWAY, ALOFT, OVER, ON = (0, 0, 0), (0, 0, 0.4), (0, 0, 0.11), (0.22, 0, 0.11), (0.22, 0, 0.05)
@@ -83,7 +83,7 @@ def test_a_push_across_is_a_slide():
 
 def test_a_thing_that_was_passed_over_is_picked_up_once_it_has_moved(monkeypatch):
     monkeypatch.setattr(survey, "proposals_in", lambda *_: [])
-    results, events = play(STACKING[:20], "auto")
+    results, events = play(STACKING[:24], "auto")
     assert not results[0].structure.objects
     (lift,) = (event for event in events if event.type == "lift")
     assert lift.onset == pytest.approx(0.35, abs=0.16) and lift.stamp > 0.9

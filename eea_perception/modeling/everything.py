@@ -126,6 +126,8 @@ class EverythingPrompt(Prompt):
             or touches_border(segment.mask)
         ):
             return Rejection(self.spec.text, bounds_of(place), PASSED_OVER)
+        if Candidate(segment.mask, first.pair, 0).may_be_shadow:
+            return None
         departures.note_modelled([segment.mask])
         return Departed(sighting_of(first.pair, segment, self.segmenter, None, False, False), departures)
 

@@ -24,7 +24,9 @@ _LIFTED, _DOUBTFUL = 0.09, 0.04
 _CLIMB = 0.025  # of that rise, that must show across the picture
 _LEAK = 0.15  # for each radian of travel: what errors in up and in size may add
 _MOST_GROWTH = 2.0  # for each radian of travel
-_DISTRUST = 0.3  # the weight of a rise while it is pushed
+_TELLING = 0.02  # a growth that is known no better than this, or than the travel, counts half
+_RIGID = 5  # times its shift in the picture, at most, of the camera's motion is held against it
+_DISTRUST, _SWUNG = 0.3, 0.75  # the weight of a rise while it is pushed, and while the camera moves
 _SWING = 3.0  # a radian of the camera's own motion errs as much as this many of the thing's
 _BACK = 0.25  # of its greatest height
 _FALLING = 0.3  # radians a second
@@ -105,9 +107,11 @@ class Altimeter:
         else:
             swing = math.dist(stayed, then.middle) / now.camera.focal  # by the camera's own motion
             is_trusted = step and (step.hand if swing > travel / 2 else not step.is_pushed)
-            self._climb_by(
-                rise * (1 if is_trusted or rise < 0 else _DISTRUST), climb, travel + _SWING * swing
-            )
+            rise *= 1 if is_trusted or rise < 0 else _DISTRUST
+            rise /= 1 + (step.doubt / max(travel, _TELLING)) ** 2 if step else 1
+            # What is held before a wrist camera stays put in the picture, however that swings.
+            swing = min(swing, _RIGID * math.dist(step.to, then.middle) / now.camera.focal) if step else swing
+            self._climb_by(rise * (_SWUNG if swing and rise > 0 else 1), climb, travel + _SWING * swing)
         is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
         height = self._height if self.elevation.is_aloft else self.elevation.height
         self.elevation = replace(self.elevation, is_doubtful=is_doubtful, height=height)

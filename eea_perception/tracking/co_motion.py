@@ -25,6 +25,7 @@ _PATCH = pixel_grid((9, 9)).reshape(2, -1).T - 4
 _ALIKE = 0.7  # the correlation of two patches
 _FEW = 0.25  # of a hand's corners
 _ALONG = 0.75  # of the thing's shift against the background, by which a corner's may differ
+_SCATTER = 0.5  # of the distance by which a corner may miss the common motion
 _BEHIND = 0.3  # of the thing's size: fingers end nearer to it than this
 
 
@@ -79,6 +80,7 @@ class Hand(NamedTuple):
 class Step(NamedTuple):
     to: Array  # the pixel that the thing's middle went to
     growth: float  # of its apparent size, as a ratio
+    doubt: float  # its standard deviation
     is_pushed: bool  # something comes with it that is behind it, and lower in the picture
     hand: Hand | None
 
@@ -161,6 +163,7 @@ def step_of(
     return Step(
         to,
         _growth(corners, found, motion, across, window.zoom),
+        _SCATTER * tolerance / float(np.linalg.norm(corners - corners.mean(0))),
         bool((is_behind & (offsets[:, 1] > 0)).any()),
         Hand(now, beside) if len(beside := found[distances > 3 / window.zoom]) >= _FEWEST / 2 else None,
     )
