@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..scene.observation import Elevation, Rectangle
+from ..scene.vectors import dot, minus
 from .displacement import Reading
 from .history import Finding
 from .phases import Phases
@@ -29,7 +30,11 @@ class OneCameraPhases(Phases):
         assert elevation
         if self.state != "lifted" and not self.is_behind(elevation):
             self.state = "lifted" if elevation.is_aloft else self.state  # it has been found again
-            return super().update(now, held_back or elevation.is_doubtful) if self.state != "lifted" else None
+            # What rises seems to go away, so that is no slide while it is in doubt.
+            held_back |= (
+                elevation.is_doubtful and dot(minus(now.position, self.anchor.position), self.meter.ray) > 0
+            )
+            return super().update(now, held_back) if self.state != "lifted" else None
         self.history.add(now)
         self.shift, self._height = self.meter.shift(self.anchor, now), elevation.height
         if self.state != "lifted" and elevation.left_at is not None:

@@ -38,7 +38,7 @@ _ALIKE_NEAR, _ALIKE_FAR = 0.45, 0.7  # similarity of colours
 _SURE = 0.9  # of a mask: then a change of exposure is likelier than another thing
 _SAME_COLOUR = 20  # grey levels
 _INSIDE = 0.3
-_MOST_GROWTH = 3.0  # of the area
+_MOST_GROWTH, _LONGEST = 3.0, 1.5  # of its area, and of its length
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,13 +148,14 @@ class Query:
         )
 
     def _without_twins(self, segment: Segment) -> Segment | None:
-        """Pieces apart from the largest must lie near where the thing is expected."""
+        """Pieces apart from the largest must lie near where the thing is expected, and within its length."""
         if not (pieces := [piece for piece in islands(segment.mask) if not self._has_stood_by(piece)]):
             return None
         largest, *rest = pieces
         near = widened(bounds_of(largest | self.expected), max(self.size) // 10)
-        mask = np.any([largest, *(piece for piece in rest if box_overlap(bounds_of(piece), near))], 0)
-        return segment.cut_to(mask)
+        rest = [piece for piece in rest if box_overlap(bounds_of(piece), near)]
+        rest = [piece for piece in rest if max(bounds_of(largest | piece)[2:]) < _LONGEST * max(self.size)]
+        return segment.cut_to(np.any([largest, *rest], 0))
 
     def _has_stood_by(self, piece: Array) -> bool:
         """What looks as it did while the thing was elsewhere is not the thing."""

@@ -111,7 +111,9 @@ class Altimeter:
             rise /= 1 + (step.doubt / max(travel, _TELLING)) ** 2 if step else 1
             # What is held before a wrist camera stays put in the picture, however that swings.
             swing = min(swing, _RIGID * math.dist(step.to, then.middle) / now.camera.focal) if step else swing
-            self._climb_by(rise * (_SWUNG if swing and rise > 0 else 1), climb, travel + _SWING * swing)
+            self._climb_by(
+                rise * (_SWUNG if swing > travel / 2 and rise > 0 else 1), climb, travel + _SWING * swing
+            )
         is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
         height = self._height if self.elevation.is_aloft else self.elevation.height
         self.elevation = replace(self.elevation, is_doubtful=is_doubtful, height=height)
