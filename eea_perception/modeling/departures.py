@@ -90,6 +90,9 @@ class Departures:
         """Whether a mask in the first frame is of something that is not modelled."""
         return not self._is_modelled(resized(segment.mask, self._told.shape))
 
+    def has_left(self, segment: Segment) -> bool:
+        return share_in(resized(segment.mask, self._told.shape), grown(self._changed, 1)) > 0.6
+
     def frames_since_first(self) -> list[Frame]:
         """Those that are still kept."""
         first = self.first
@@ -131,6 +134,9 @@ class Departures:
 
     def _is_modelled(self, mask: Array) -> bool:
         """Or is a piece of what is. What has left a bowl that stayed is no piece of the bowl."""
+        within = [one for one in self._modelled if share_in(one, mask) > 0.5]
+        if share_in(mask, np.any([np.zeros_like(mask), *within], 0)) > 0.3:
+            return True
         near = (one for one in self._modelled if share_in(mask, grown(one, 1)) > 0.3)
         return any(
             overlap(mask, one) > 0.6 or share_in(one & ~grown(mask, 2), self._changed) > 0.4 for one in near

@@ -124,6 +124,7 @@ class EverythingPrompt(Prompt):
             or segment.quality < _CLEAR
             or overlap(place, segment.mask) < 0.3
             or touches_border(segment.mask)
+            or not departures.has_left(segment)
         ):
             return Rejection(self.spec.text, bounds_of(place), PASSED_OVER)
         if Candidate(segment.mask, first.pair, 0).may_be_shadow:

@@ -58,4 +58,5 @@ def shows_on(thing: Rectangle, other: Rectangle, is_raised: bool) -> bool:
     """Whether a thing's foot is on another in the picture. Before that it is lower; behind it, hidden."""
     x, y = thing[0] + thing[2] / 2, thing[1] + thing[3]
     down = (y - other[1]) / max(other[3], 1)
-    return other[0] < x < other[0] + other[2] and (-_RIM if is_raised else _RIM) < down < 1 - _RIM / 2
+    is_over = other[0] < x < other[0] + other[2] and other[2] > thing[2] / 2
+    return is_over and (-_RIM if is_raised else _RIM) < down < 1 - _RIM / 2

@@ -14,7 +14,7 @@ from ..segmentation.masks import shrunk
 from .co_motion import Shot, Step, Window
 
 _RESTING, _GONE, _LEAP = 0.08, 0.3, 2.0  # of its size
-_CHANGE = 25  # grey levels
+_CHANGE = 18  # grey levels
 _APPROACHED, _SURROUNDED = 0.035, 0.2  # of its neighbourhood, changed while it rested
 _VOTES = 3  # steps
 
