@@ -38,7 +38,7 @@ class CameraMotion:
         self._watch: tuple[EdgeWatch, Array] | None = None  # with the pose at which it holds
         self._last: tuple[StereoPair, Setting] | None = None  # of one camera, that TF takes to be still
         self._due = self._renew_at = first.stamp
-        self._is_at_rest, self._has_warned = True, False
+        self._is_at_rest, self._has_warned, self._has_swept = True, False, False
 
     def follow(self, pair: StereoPair) -> None:
         self.pixels, self.is_unmeasured = 0, False
@@ -52,8 +52,12 @@ class CameraMotion:
             self._check(pair, self._background, is_claimed)
         last = self._last if self.pose is before else None
         if last and (swept := pose_after(last[0], pair, last[1])) is not None:
-            self.pose, self._watch, self._renew_at, self.is_unmeasured = swept, None, pair.stamp, False
             self.pixels = math.prod(pair.images[0].shape[:2])
+            # Once, against edges that have stayed, it is likelier an arm that passes close by.
+            is_held = self._watch and self._watch[0].share_kept(pair.images[:1]) > _MOSTLY[False]
+            if self._has_swept or not is_held:
+                self.pose, self._watch, self._renew_at, self.is_unmeasured = swept, None, pair.stamp, False
+            self._has_swept = True
 
     def _check(self, pair: StereoPair, background: Background, is_claimed: bool) -> None:
         if self._watch:
