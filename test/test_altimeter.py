@@ -82,6 +82,17 @@ def test_a_thing_that_is_dragged_any_way_is_never_aloft(to, pitch):
     assert not any(one.is_aloft for one in watch([*GRASP, *held(HOME, to)], pitch)[1])
 
 
+def test_a_camera_that_only_seems_to_rise_lifts_nothing():
+    still = shot_of(HOME, HOME, 35)
+    altimeter = Altimeter(still, CARTON.position, UP)
+    altimeter.attachment = None
+    for n in range(1, 16):
+        altimeter.update(
+            still._replace(stamp=n / FPS, camera=still.camera.moved(make_pose((0, 0, 0.015 * n))))
+        )
+        assert not altimeter.elevation.is_aloft
+
+
 def test_it_stays_aloft_while_it_hangs_in_the_gripper():
     assert watch([*GRASP, *held(HOME, ALOFT), *[(ALOFT, ALOFT)] * 15])[1][-1].is_aloft
 

@@ -14,7 +14,7 @@ jobs:
         with:
           python-version: |
             3.10
-            3.11
+            3.14
       - run: make lint test demo install-test
       - run: bash tools/install_test.sh oldest
 

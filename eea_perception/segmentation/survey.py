@@ -51,7 +51,7 @@ class Survey:
         where = grown(wanted, CELLS // 6) & ~resized(
             self.taken, (CELLS, CELLS)
         )  # an arm shows by its next link
-        for largest in (_GROUND, _TRAY if pair.metric else 2 * _TRAY):
+        for largest in (_GROUND, _TRAY):
             boxes = [
                 bounds_of(patch)
                 for patch in self._patches

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..scene.geometry import Array, unit
 from ..scene.observation import Elevation
-from .attachment import Attachment
+from .attachment import Attachment, is_undisturbed
 from .co_motion import Hand, Shot, Step, Window, step_of
 
 _STEP, _STILL = 2.5, 0.7  # pixels of 640: a shift that is worth measuring, and one that is none
@@ -42,7 +42,7 @@ class Altimeter:
         self._size = math.sqrt(np.ptp(shot.outline, axis=0).prod()) * self.depth  # in pixels, at a depth of 1
         self._ground = self._level = float(up @ centre)
         self.attachment: Attachment | None = Attachment(shot, self.depth)  # until it is named or lifted
-        self._onset = self._fall_began = self._held_at = shot.stamp
+        self._onset, self._fall_began, self._held_at = shot, shot.stamp, shot.stamp
         self.elevation = Elevation()
         self._rest()
 
@@ -106,14 +106,7 @@ class Altimeter:
             self._peak = max(self._peak, self._height)
         else:
             swing = math.dist(stayed, then.middle) / now.camera.focal  # by the camera's own motion
-            is_trusted = step and (step.hand if swing > travel / 2 else not step.is_pushed)
-            rise *= 1 if is_trusted or rise < 0 else _DISTRUST
-            rise /= 1 + (step.doubt / max(travel, _TELLING)) ** 2 if step else 1
-            # What is held before a wrist camera stays put in the picture, however that swings.
-            swing = min(swing, _RIGID * math.dist(step.to, then.middle) / now.camera.focal) if step else swing
-            self._climb_by(
-                rise * (_SWUNG if swing > travel / 2 and rise > 0 else 1), climb, travel + _SWING * swing
-            )
+            self._climb_by(now, self._credited(step, rise, travel, swing), climb)
         is_doubtful = self._height + self._unmeasured > _DOUBTFUL * self._scale
         height = self._height if self.elevation.is_aloft else self.elevation.height
         self.elevation = replace(self.elevation, is_doubtful=is_doubtful, height=height)
@@ -121,18 +114,31 @@ class Altimeter:
         self._then, self.depth = now, depth
         self.depth = self._depth_along(now.rays(now.middle)[0], eye, self._height)
 
-    def _climb_by(self, rise: float, climb: float, travel: float) -> None:
+    def _credited(self, step: Step | None, rise: float, travel: float, swing: float) -> float:
+        """What is left of a step's rise, less all that could explain it away. Angles are in radians."""
+        if step:
+            is_trusted = step.hand if swing > travel / 2 else not step.is_pushed
+            # What is held before a wrist camera stays put in the picture, however that swings.
+            swing = min(swing, _RIGID * math.dist(step.to, self._then.middle) / self._then.camera.focal)
+            if rise > 0:
+                rise *= (1 if is_trusted else _DISTRUST) * (_SWUNG if swing > travel / 2 else 1)
+            rise /= 1 + (step.doubt / max(travel, _TELLING)) ** 2
+        return rise - _LEAK * (travel + _SWING * swing) * self._scale
+
+    def _climb_by(self, now: Shot, rise: float, climb: float) -> None:
         if self._height < _DOUBTFUL / 4 * self._scale:
-            self._onset = self._then.stamp
-        self._height = max(self._height + rise - _LEAK * travel * self._scale, 0.0)
+            self._onset = self._then
+        self._height = max(self._height + rise, 0.0)
         self._climb = max(self._climb + climb, 0.0) if self._height else 0.0
         is_high = self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale
-        if is_high and not self.elevation.may_be_arm:
-            self._peak, self.elevation = (
-                self._height,
-                replace(self.elevation, is_aloft=True, left_at=self._onset),
-            )
-            self.attachment = None
+        if not is_high or self.elevation.may_be_arm:
+            return
+        has_swung = now.camera.pose.tobytes() != self._onset.camera.pose.tobytes()
+        if has_swung and is_undisturbed(self._onset, now, self._across):
+            self._rest()
+        else:
+            self.elevation = replace(self.elevation, is_aloft=True, left_at=self._onset.stamp)
+            self._peak, self.attachment = self._height, None
 
     def _note_fall(self, now: Shot, descent: float, is_held: bool) -> None:
         """`descent` is in radians. What is lowered has its hand with it."""

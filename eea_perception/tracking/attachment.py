@@ -10,12 +10,15 @@ import math
 import cv2
 import numpy as np
 
-from ..segmentation.masks import shrunk
+from ..scene.geometry import Array
+from ..segmentation.masks import grown, shrunk
 from .co_motion import Shot, Step, Window
 
 _RESTING, _GONE, _LEAP = 0.08, 0.3, 2.0  # of its size
 _CHANGE = 18  # grey levels
 _APPROACHED, _SURROUNDED = 0.035, 0.2  # of its neighbourhood, changed while it rested
+_NEAR = np.ones((3, 3), np.uint8)
+_AWAY = 1.0  # seconds unseen
 _VOTES = 3  # steps
 
 
@@ -46,7 +49,8 @@ class Attachment:
             self._rest(now)
         elif self._changed is None and gone > _GONE * size:
             self._changed = self._share_changed(size)
-            self._has_leapt = not step and math.dist(now.middle, self._last.middle) > _LEAP * size
+            is_far = math.dist(now.middle, self._last.middle) > _LEAP * size
+            self._has_leapt = not step and (is_far or now.stamp > self._last.stamp + _AWAY)
         if step and step.hand and self._changed is not None and len(self._votes) < _VOTES:
             self._votes.append(step.hand.share_beside(self._first, size) > 0.5)
         self._last = now
@@ -55,10 +59,24 @@ class Attachment:
         self._rested, self._has_leapt, self._changed, self._votes = now, False, None, []
 
     def _share_changed(self, size: float) -> float:
-        window = Window(self._first, self._rested, size)
-        shift = (self._first.middle - self._rested.middle) * window.zoom
-        aligned = cv2.warpAffine(window.now, np.column_stack([np.eye(2), shift]), window.now.shape[::-1])
+        window, aligned, around = _aligned(self._first, self._rested, size)
         changes = np.minimum(cv2.absdiff(window.then, window.now), cv2.absdiff(window.then, aligned))
-        return float(
-            shrunk(changes > _CHANGE, 1)[window.distances_from(self._first.outline) < window.reach].mean()
-        )
+        return float(shrunk(changes > _CHANGE, 1)[around].mean())
+
+
+def is_undisturbed(then: Shot, now: Shot, size: float) -> bool:
+    """Whether the same edges lie round a thing. Then it has not risen, wherever the camera seems to be."""
+    window, aligned, around = _aligned(then, now, size)
+    first, last = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _NEAR) for grey in (window.then, aligned))
+    is_new = [
+        (one > 2 * _CHANGE) & ~grown(other > _CHANGE, 2) for one, other in ((first, last), (last, first))
+    ]
+    return bool(np.any(is_new, 0)[around].mean() < _APPROACHED / 2)
+
+
+def _aligned(then: Shot, now: Shot, size: float) -> tuple[Window, Array, Array]:
+    """Also the later picture, with the thing where it was, and a mask of it with its neighbourhood."""
+    window = Window(then, now, size)
+    shift = np.column_stack([np.eye(2), (then.middle - now.middle) * window.zoom])
+    aligned = cv2.warpAffine(window.now, shift, window.now.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+    return window, aligned, window.distances_from(then.outline) < window.reach
