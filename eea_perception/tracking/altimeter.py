@@ -12,8 +12,8 @@ import numpy as np
 
 from ..scene.geometry import Array, unit
 from ..scene.observation import Elevation
-from .attachment import Attachment, is_undisturbed
-from .co_motion import Hand, Shot, Step, Window, step_of
+from .attachment import Attachment
+from .co_motion import Hand, Shot, Step, Window, has_kept_its_ground, step_of
 
 _STEP, _STILL = 2.5, 0.7  # pixels of 640: a shift that is worth measuring, and one that is none
 _JITTER = 0.25  # of its size: by so much a new mask may shift its outline
@@ -117,7 +117,8 @@ class Altimeter:
     def _credited(self, step: Step | None, rise: float, travel: float, swing: float) -> float:
         """What is left of a step's rise, less all that could explain it away. Angles are in radians."""
         if step:
-            is_trusted = step.hand if swing > travel / 2 else not step.is_pushed
+            is_held = step.hand and not step.hand.may_be_ground
+            is_trusted = is_held if swing > travel / 2 else not step.is_pushed
             # What is held before a wrist camera stays put in the picture, however that swings.
             swing = min(swing, _RIGID * math.dist(step.to, self._then.middle) / self._then.camera.focal)
             if rise > 0:
@@ -134,7 +135,7 @@ class Altimeter:
         if not is_high or self.elevation.may_be_arm:
             return
         has_swung = now.camera.pose.tobytes() != self._onset.camera.pose.tobytes()
-        if has_swung and is_undisturbed(self._onset, now, self._across):
+        if has_swung and has_kept_its_ground(self._onset, now, self._across):
             self._rest()
         else:
             self.elevation = replace(self.elevation, is_aloft=True, left_at=self._onset.stamp)

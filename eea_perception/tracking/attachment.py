@@ -10,14 +10,12 @@ import math
 import cv2
 import numpy as np
 
-from ..scene.geometry import Array
-from ..segmentation.masks import grown, shrunk
+from ..segmentation.masks import shrunk
 from .co_motion import Shot, Step, Window
 
 _RESTING, _GONE, _LEAP = 0.08, 0.3, 2.0  # of its size
 _CHANGE = 18  # grey levels
 _APPROACHED, _SURROUNDED = 0.035, 0.2  # of its neighbourhood, changed while it rested
-_NEAR = np.ones((3, 3), np.uint8)
 _AWAY = 1.0  # seconds unseen
 _VOTES = 3  # steps
 
@@ -59,24 +57,9 @@ class Attachment:
         self._rested, self._has_leapt, self._changed, self._votes = now, False, None, []
 
     def _share_changed(self, size: float) -> float:
-        window, aligned, around = _aligned(self._first, self._rested, size)
+        window = Window(self._first, self._rested, size)
+        shift = np.column_stack([np.eye(2), (self._first.middle - self._rested.middle) * window.zoom])
+        aligned = cv2.warpAffine(window.now, shift, window.now.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         changes = np.minimum(cv2.absdiff(window.then, window.now), cv2.absdiff(window.then, aligned))
+        around = window.distances_from(self._first.outline) < window.reach
         return float(shrunk(changes > _CHANGE, 1)[around].mean())
-
-
-def is_undisturbed(then: Shot, now: Shot, size: float) -> bool:
-    """Whether the same edges lie round a thing. Then it has not risen, wherever the camera seems to be."""
-    window, aligned, around = _aligned(then, now, size)
-    first, last = (cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _NEAR) for grey in (window.then, aligned))
-    is_new = [
-        (one > 2 * _CHANGE) & ~grown(other > _CHANGE, 2) for one, other in ((first, last), (last, first))
-    ]
-    return bool(np.any(is_new, 0)[around].mean() < _APPROACHED / 2)
-
-
-def _aligned(then: Shot, now: Shot, size: float) -> tuple[Window, Array, Array]:
-    """Also the later picture, with the thing where it was, and a mask of it with its neighbourhood."""
-    window = Window(then, now, size)
-    shift = np.column_stack([np.eye(2), (then.middle - now.middle) * window.zoom])
-    aligned = cv2.warpAffine(window.now, shift, window.now.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
-    return window, aligned, window.distances_from(then.outline) < window.reach

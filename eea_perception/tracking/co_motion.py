@@ -23,7 +23,7 @@ _LEAST_HAND = 0.035  # of the picture
 _CORNERS, _FEWEST = 160, 6
 _PATCH = pixel_grid((9, 9)).reshape(2, -1).T - 4
 _ALIKE = 0.7  # the correlation of two patches
-_FEW = 0.25  # of a hand's corners
+_FEW, _LOW = 0.25, 0.35  # of a hand's corners
 _ALONG = 0.75  # of the thing's shift against the background, by which a corner's may differ
 _SCATTER = 0.5  # of the distance by which a corner may miss the common motion
 _BEHIND = 0.3  # of the thing's size: fingers end nearer to it than this
@@ -61,6 +61,11 @@ class Hand(NamedTuple):
 
     shot: Shot
     corners: Array
+
+    @property
+    def may_be_ground(self) -> bool:
+        """Much of it is lower in the picture than the thing's middle, as its shadow and its support are."""
+        return bool(np.mean(self.corners[:, 1] > self.shot.middle[1]) > _LOW)
 
     def has_left(self, now: Shot, size: float) -> bool:
         return self.share_beside(now, size) < _FEW
@@ -167,6 +172,13 @@ def step_of(
         bool((is_behind & (offsets[:, 1] > 0)).any()),
         Hand(now, beside) if len(beside := found[distances > 3 / window.zoom]) >= _FEWEST / 2 else None,
     )
+
+
+def has_kept_its_ground(then: Shot, now: Shot, size: float) -> bool:
+    """Whether what lay round its foot still does. Then it has not risen, wherever the camera seems to be."""
+    corners, distances = Window(then, now, size).corners_near(then.outline, size)
+    below = corners[(distances > 0) & (corners[:, 1] > then.middle[1])][: 2 * _FEWEST]
+    return len(below) > 0 and Hand(then, below).share_beside(now, size) > 0.5
 
 
 def _growth(corners: Array, found: Array, motion: Array, across: Array, zoom: float) -> float:
