@@ -21,6 +21,7 @@ _STALE = 0.5  # seconds after which a picture of a still thing is replaced
 _GRAZING = 0.1  # the slope of a ray, below which it says little of where it meets a level
 # As shares of the camera's height above the thing:
 _LIFTED, _DOUBTFUL = 0.09, 0.04
+_LIFTED_UNNAMED = 0.12  # many are watched then, and some are no things
 _CLIMB = 0.025  # of that rise, that must show across the picture
 _LEAK = 0.15  # for each radian of travel: what errors in up and in size may add
 _MOST_GROWTH = 2.0  # for each radian of travel
@@ -131,7 +132,8 @@ class Altimeter:
             self._onset = self._then
         self._height = max(self._height + rise, 0.0)
         self._climb = max(self._climb + climb, 0.0) if self._height else 0.0
-        is_high = self._height > _LIFTED * self._scale and self._climb > _CLIMB * self._scale
+        least = _LIFTED_UNNAMED if self.attachment else _LIFTED
+        is_high = self._height > least * self._scale and self._climb > _CLIMB * self._scale
         if not is_high or self.elevation.may_be_arm:
             return
         has_swung = now.camera.pose.tobytes() != self._onset.camera.pose.tobytes()
