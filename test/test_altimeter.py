@@ -119,6 +119,13 @@ def test_what_nobody_named_is_lifted_only_after_something_has_come_to_it():
     assert not any(one.is_aloft for one in elevations)
 
 
+def test_what_has_moved_by_itself_is_not_lifted_after_it_has_come_home():
+    aside = (0.1, 0, 0)
+    alone = [(place, ABOVE) for place, _ in held(aside, HOME)]
+    script = [(HOME, (0.05, 0, 0)), *[(p, (p[0] + 0.05, 0, 0)) for p, _ in held(HOME, aside)], *alone, *GRASP]
+    assert not any(one.is_aloft for one in watch([*script, *held(HOME, ALOFT)], is_named=False)[1])
+
+
 @pytest.mark.parametrize(("pitch", "roll"), [(15, 0), (30, 5), (50, -4), (65, 0)])
 def test_up_is_found_from_the_lines_of_a_room(pitch, roll):
     camera, random = pinhole_rig(640, 480, 550).cameras[0], np.random.default_rng(pitch)

@@ -71,6 +71,12 @@ def test_a_thing_set_on_another_is_lifted_once_and_placed_on_it(is_named, caplog
     assert results[0].observation.setting.up_source == "picture" and "Up is guessed" in caplog.text
 
 
+def test_a_thing_that_is_whisked_off_another_is_on_it_no_longer():
+    place = (0.08, -0.05, 0)
+    results, _ = play([*STACKING, *[(place, AWAY)] * 6], *map(box_round, (CARTON, BLOCK)))
+    assert [results[n].structure.objects[0].on for n in (len(STACKING) - 1, -1)] in ([2, "ground"], [2, None])
+
+
 def test_a_push_away_is_no_lift():
     results, events = play([*GRASP, *held(HOME, (0, 0.2, 0), 10)], box_round(CARTON))
     assert not of_motion(events) and id_of(*moved([CARTON], (0, 0.2, 0)), results[-1]) == 1

@@ -34,7 +34,12 @@ class OneCameraPhases(Phases):
             held_back |= (
                 elevation.is_doubtful and dot(minus(now.position, self.anchor.position), self.meter.ray) > 0
             )
-            return super().update(now, held_back) if self.state != "lifted" else None
+            if self.state == "lifted":
+                return None
+            finding = super().update(now, held_back)
+            if self.displaced:  # it may have been moved too quickly for its lift to show
+                self.survey()
+            return finding
         self.history.add(now)
         self.shift, self._height = self.meter.shift(self.anchor, now), elevation.height
         if self.state != "lifted" and elevation.left_at is not None:

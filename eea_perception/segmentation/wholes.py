@@ -17,6 +17,7 @@ from .reasons import FLAT
 from .segmenters import LearnedSegmenter
 
 _MOST_JOINS = 6  # closer looks at pieces together
+_TRAY = 0.07  # of the picture
 _GROWTH = 3.5  # in area: more has taken in a wall, with what stands before it
 _AS_CLEAR, _SHARP = 0.06, 0.82  # of the network's clarity
 
@@ -40,7 +41,8 @@ def wholes_of(
     """
     seen: list[Candidate] = []
     for one in sorted(things, key=lambda one: -one.area):
-        if all(share_in(one.mask, other.mask) < 0.6 or other.is_faint or other.is_cut for other in seen):
+        wholes = (other for other in seen if not (other.is_faint or other.is_cut or _may_bear(other, one)))
+        if all(share_in(one.mask, other.mask) < 0.6 for other in wholes):
             closer = looked_at(one, segmenter)
             seen.append(
                 closer
@@ -96,8 +98,15 @@ def with_top(one: Candidate, segmenter: LearnedSegmenter, support: Plane) -> Can
     return whole if whole and is_more and whole.clarity > one.clarity - 2 * _AS_CLEAR else one
 
 
+def _may_bear(tray: Candidate, one: Candidate) -> bool:
+    """To one camera, what is small within a large mask may stand on it, as in a sink."""
+    return not one.pair.metric and tray.area > max(_TRAY * tray.cells.size, 6 * one.area)
+
+
 def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
     """By the picture as a whole, which has been encoded already."""
+    if _may_bear(first, second) or _may_bear(second, first):
+        return False
     if second.reason and (second.area > 2 * first.area or share_in(second.mask, first.mask) > 0.6):
         return False
     is_shadow = second.reason and second.is_shade and (second.reason == FLAT or first.is_vivid)

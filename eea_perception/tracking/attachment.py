@@ -17,13 +17,14 @@ _RESTING, _GONE, _LEAP = 0.08, 0.3, 2.0  # of its size
 _CHANGE = 18  # grey levels
 _APPROACHED, _SURROUNDED = 0.035, 0.2  # of its neighbourhood, changed while it rested
 _AWAY = 1.0  # seconds unseen
+_PARALLAX = 0.3  # of the shift that the camera's motion gives it, by which that may be misjudged
 _VOTES = 3  # steps
 
 
 class Attachment:
     def __init__(self, first: Shot, depth: float) -> None:
-        self._first = self._last = self._home = first
-        self._depth = depth
+        self._first = self._last = first
+        self._depth, self._drift = depth, np.zeros(2)  # pixels that it has gone by itself
         self._changed: float | None = None  # known once it has gone
         self._votes: list[bool] = []  # whether what comes along was beside it at first
         self._rest(first)
@@ -39,10 +40,12 @@ class Attachment:
         return (self._changed or 0.0) > least and not self._has_leapt
 
     def note(self, now: Shot, size: float, step: Step | None) -> None:
+        if len(self._votes) == _VOTES and not self.was_handled:
+            return  # an arm that comes home is an arm still
         stayed = self._last.carried_to(now, self._depth)
-        if self._changed is None and 2 * math.dist(now.middle, stayed) < math.dist(self._last.middle, stayed):
-            self._home = now  # the camera's motion is not known well enough to be added up
-        gone = math.dist(now.middle, self._home.carried_to(now, self._depth))
+        self._drift += now.middle - stayed
+        gone = math.hypot(*self._drift)
+        self._drift *= max(1 - _PARALLAX * math.dist(self._last.middle, stayed) / (gone + 1e-9), 0)
         if gone < _RESTING * size + 1:
             self._rest(now)
         elif self._changed is None and gone > _GONE * size:
