@@ -27,6 +27,7 @@ class Body:
     parts: Sequence[Part]
     path: Path
     motions: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()  # events that are true, but need not be told
 
     def at(self, time: float) -> list[Part]:
         pose = self.path(time)
@@ -70,6 +71,7 @@ class Outcome:
     errors: list[Array] = field(default_factory=list)  # of the parts' positions, in stated deviations
 
     def types(self, body: int, among: Sequence[str] = MOTIONS) -> tuple[str, ...]:
+        among = [kind for kind in among if kind not in self.episode.bodies[body].optional]
         return tuple(event.type for about, event in self.events if about == body and event.type in among)
 
     def add(self, observation: Observation, structure: Structure, events: Iterable[Event]) -> None:

@@ -123,9 +123,9 @@ def removal(rng: Generator) -> Episode:
 
 
 def first_seen_in_the_air(rng: Generator) -> Episode:
-    """It goes on rising, and is then set down."""
+    """It goes on rising, and is then set down. That is told if depth has shown free space beneath it."""
     path = _path(make_pose((0, 0, 0.04)) @ _spot(rng), (0.6, 0, 0, 0.05), (1.4, 0, 0, -0.04))
-    return _handled(Body(_thing(rng), lambda time: path(time + START), ("place",)), 2.2)
+    return _handled(Body(_thing(rng), lambda time: path(time + START), optional=("place",)), 2.2)
 
 
 def hinge(rng: Generator) -> Episode:

@@ -73,7 +73,7 @@ def test_a_removed_thing_is_recognised_when_it_returns():
     ]
 
 
-def test_a_thing_first_seen_in_the_air_is_placed_and_never_lifted():
+def test_a_thing_first_seen_in_the_air_comes_to_rest_without_a_lift():
     assert [thing.state for thing in played(scripts.first_seen_in_the_air).structure.objects] == ["resting"]
 
 
