@@ -11,7 +11,7 @@ import numpy as np
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle, Rejection
 from ..segmentation.candidate import Candidate
-from ..segmentation.choosing import judge, judge_closely
+from ..segmentation.choosing import CLEAR, judge, judge_closely
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
 from ..segmentation.masks import (
     bounds_of,
@@ -38,7 +38,6 @@ from .departures import Departed, Departures, News
 from .prompts import Finding, Outlines, Prompt
 
 _MOST_A_LOOK = 24
-_CLEAR = 0.6  # the network's clarity
 _TOO_MANY = f"one look takes {_MOST_A_LOOK} things at most: set `workspace`, or name it"
 
 
@@ -121,7 +120,7 @@ class EverythingPrompt(Prompt):
             return None
         if (
             not segment
-            or segment.quality < _CLEAR
+            or segment.quality < CLEAR
             or overlap(place, segment.mask) < 0.3
             or touches_border(segment.mask)
             or not departures.has_left(segment)

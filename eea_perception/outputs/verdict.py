@@ -126,7 +126,8 @@ class Witness:
             return "was seen in the air, and moved"
         if setting.up_source in ("level", "picture") and np.linalg.norm(step) > limit:
             return "may have risen, since up is only guessed: it moved"
-        if any(g.elevation and g.elevation.is_doubtful for g in observation.groups if g.id == thing.id):
+        elevations = (group.elevation for group in observation.groups if group.id == thing.id)
+        if not setting.metric and any(one and one.is_doubtful for one in elevations):
             return _AMBIGUOUS
         if step @ setting.up > limit:
             return _HIGHER

@@ -21,7 +21,7 @@ from .support import RELIEF
 _BEYOND = 1.3  # times the range to which the support is seen
 _FAR_BEHIND = 2.5  # times the range of the nearest thing, where no support is
 _THINNEST = 0.012  # of the picture's diagonal
-_SURE, _CLEAR, _VAGUE = 0.85, 0.6, 0.35  # the network's clarity
+_SURE, CLEAR, _VAGUE = 0.85, 0.6, 0.35  # the network's clarity
 
 
 def judge(candidates: Sequence[Candidate], support: Plane | None, others: Sequence[FlatSurface]) -> None:
@@ -64,7 +64,7 @@ def _close_fault_of(one: Candidate, things: Sequence[Candidate], has_support: bo
     stands_clear = behind > 0.5 and before < 0.25
     is_solid = one.has_depth_within and (has_support or behind > max(before, 0.3))
     is_sure = (has_support and stands_clear) or (one.clarity > _SURE and (is_solid or stands_clear))
-    is_vague = one.clarity < (_VAGUE if stands_clear else _CLEAR)
+    is_vague = one.clarity < (_VAGUE if stands_clear else CLEAR)
     if not one.segment or is_vague or (one.is_faint and not is_sure):
         return reasons.UNCLEAR
     if one.hangs:

@@ -17,7 +17,7 @@ from .reasons import FLAT
 from .segmenters import LearnedSegmenter
 
 _MOST_JOINS = 6  # closer looks at pieces together
-_TRAY = 0.07  # of the picture
+_LEAST_BEARER = 0.07  # of the picture
 _GROWTH = 3.5  # in area: more has taken in a wall, with what stands before it
 _AS_CLEAR, _SHARP = 0.06, 0.82  # of the network's clarity
 
@@ -100,7 +100,7 @@ def with_top(one: Candidate, segmenter: LearnedSegmenter, support: Plane) -> Can
 
 def _may_bear(tray: Candidate, one: Candidate) -> bool:
     """To one camera, what is small within a large mask may stand on it, as in a sink."""
-    return not one.pair.metric and tray.area > max(_TRAY * tray.cells.size, 6 * one.area)
+    return not one.pair.metric and tray.area > max(_LEAST_BEARER * tray.cells.size, 6 * one.area)
 
 
 def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
