@@ -60,6 +60,11 @@ class Patch:
         """The cells nearest to these pixels."""
         return cls.of_cells(camera, np.rint(pixels / spacing).astype(int) * spacing, spacing)
 
+    @classmethod
+    def of_points(cls, camera: Camera, points: Array, spacing: int) -> Patch:
+        pixels = np.nan_to_num(camera.project(points)).clip(0, (camera.width, camera.height))
+        return cls.of_pixels(camera, pixels, spacing)
+
     def _pixels_of(self, mask: Array) -> Array:
         return np.argwhere(mask)[:, ::-1] * self.spacing + self.corner
 
@@ -294,8 +299,7 @@ def silhouette_of(sighting: Sighting, cameras: Sequence[Camera], depth: float) -
     silhouette.trust = _MASK_TRUST
     silhouette.add_depth(sighting.points, sighting.error)
     for eye, camera in enumerate(cameras[: len(patches)] if len(sighting.occluders) else ()):
-        pixels = np.nan_to_num(camera.project(sighting.occluders)).clip(0, (camera.width, camera.height))
-        silhouette.occluders.append((eye, Patch.of_pixels(camera, pixels, max(spacing, 2))))
+        silhouette.occluders.append((eye, Patch.of_points(camera, sighting.occluders, max(spacing, 2))))
     return silhouette
 
 

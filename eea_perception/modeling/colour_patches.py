@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -113,6 +114,20 @@ def silhouettes_in(
         patch for patch in patches[0] if not any(one.patches[0].is_near(patch.pixels[:1]) for one in found)
     ]
     return found, [patch for patch in unmatched if patch.thickness.max() >= patch.spacing]
+
+
+def joined_behind(
+    cover: Array, silhouettes: Sequence[Silhouette], frame: Frame, target: ColourTable
+) -> list[Silhouette]:
+    """Pieces that end at these points of an arm are modelled as one. Parts that do not meet then part."""
+    covers = [Patch.of_points(camera, cover, spacing_of(camera)) for camera in frame.cameras]
+    pieces = [one for one in silhouettes if covers[0].is_near(one.patches[0].pixels).any()]
+    if not pieces:
+        return list(silhouettes)
+    patches = [reduce(Patch.joined, eye) for eye in zip(*(one.patches for one in pieces), strict=True)]
+    whole = silhouette_from(frame, target, patches, depth_of(frame, patches))
+    whole.occluders += enumerate(covers)
+    return [whole, *(one for one in silhouettes if one not in pieces)]
 
 
 def silhouette_from(frame: Frame, target: ColourTable, patches: Sequence[Patch], depth: float) -> Silhouette:

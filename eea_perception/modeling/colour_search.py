@@ -14,12 +14,13 @@ from ..rendering.miss import miss_at
 from ..scene.geometry import Array, transform
 from ..segmentation.colour_table import ColourTable
 from ..segmentation.masks import bounds_round, values_at
+from ..segmentation.plain_things import PlainThing
 from ..tracking.follower import Follower
 from ..tracking.frame import Frame
 from ..tracking.track import Track
 from .acquisition import UNKNOWN_RANGE, find_again, why_left_out
 from .agenda import Agenda
-from .colour_patches import scan, silhouettes_in, uncovered_cells
+from .colour_patches import joined_behind, scan, silhouettes_in, uncovered_cells
 
 _BETWEEN_SURVEYS, _DISMISSED_FOR, _CLUTTER_FOR = 0.15, 1.0, 10.0  # seconds
 
@@ -31,7 +32,7 @@ class Finding:
 
 
 class ColourSearch:
-    """For one colour. Unless the user has `named` it, new things are taken only within the `wanted` masks."""
+    """For one colour. Unless the user has `named` it, new things are taken only if they are `wanted`."""
 
     dismissed: Array  # cells of the lattice that the last survey dealt with
 
@@ -39,7 +40,7 @@ class ColourSearch:
         self, target: ColourTable, workspace: Sequence[float], agenda: Agenda, named: bool = True
     ) -> None:
         self.target, self.workspace, self._named = target, workspace, named
-        self.wanted: list[Array] = []
+        self.wanted: list[PlainThing] = []
         self.agenda, self.surveyed = agenda, -math.inf
         # What is being modelled, or was clutter: where, and until when.
         self.taken: dict[Silhouette, tuple[Array, float]] = {}
@@ -68,9 +69,11 @@ class ColourSearch:
         self.taken = {silhouette: place for silhouette, place in self.taken.items() if place[1] > frame.stamp}
         silhouettes, unmatched = silhouettes_in(frame, self.target, lattices)
         wanted, self.wanted = self.wanted, []
+        if covers := [thing.cover for thing in wanted if len(thing.cover)]:
+            silhouettes = joined_behind(np.vstack(covers), silhouettes, frame, self.target)
 
         def is_wanted(patch: Patch) -> bool:
-            return self._named or any(values_at(mask, patch.pixels).mean() > 0.1 for mask in wanted)
+            return self._named or any(values_at(one.mask, patch.pixels).mean() > 0.1 for one in wanted)
 
         for patch in filter(is_wanted, unmatched):
             self.agenda.reject(

@@ -58,7 +58,7 @@ class ColourThings:
         if search is None:
             search = ColourSearch(thing.colour, self.builder.parameters.workspace, self.agenda, named=False)
             self._searches.append(search)
-        search.wanted.append(thing.mask)
+        search.wanted.append(thing)
 
     def follow(self, track: Track, frame: Frame) -> None:
         if track.is_lost:

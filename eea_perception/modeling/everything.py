@@ -24,7 +24,7 @@ from ..segmentation.masks import (
     touches_border,
 )
 from ..segmentation.network import network_in
-from ..segmentation.plain_things import PlainThing, plain_among
+from ..segmentation.plain_things import PlainThing, cover_of, plain_among
 from ..segmentation.reasons import ARM, ATTACHED, PASSED_OVER, REACHES_IN, TOO_THIN
 from ..segmentation.segmenters import LearnedSegmenter
 from ..segmentation.sighting import sighting_of
@@ -154,7 +154,7 @@ class EverythingPrompt(Prompt):
         self._arm_colours += [one.colour for one in candidates if one.reason in (ATTACHED, REACHES_IN)]
         things, findings = [one for one in candidates if not one.reason], list[Finding]()
         for colour, alike in plain_among(self.spec.text, candidates, taken):
-            findings += [PlainThing(colour, one.mask) for one in alike]
+            findings += [PlainThing(colour, one.mask, cover_of(one, candidates)) for one in alike]
             things = [one for one in things if one not in alike]
         things.sort(key=lambda one: -one.clarity - (0 if frame.setting.metric else one.clearance))
         for one in things[_MOST_A_LOOK:]:
