@@ -169,3 +169,12 @@ def test_an_arm_is_left_out_where_no_support_shows():
     arm = [replace(part, colour=(0.3, 0.3, 0.3)) for part in gripper((0.02, -0.02, 0.03), gap=0.05)]
     scene = [CAN, BRICK, *arm]
     assert_models(watch([Studio(table=False).film(0, scene)])[0], [[CAN], [BRICK]])
+
+
+@pytest.mark.parametrize("span", [0.18, None], ids=["dumbbell", "two balls"])
+def test_the_pieces_on_either_side_of_a_gripper_are_one_thing_only_if_they_meet(span):
+    balls = [solid("sphere", 0.07, (x, 0, 0.035)) for x in (-0.055, 0.055)]
+    fingers = gripper((0, 0, 0.011), gap=0.03)
+    fingers = [replace(part, size=part.size * (2, 1, 1)) for part in fingers[:2]] + fingers[2:]
+    (seen,) = watch([Studio().film(0, [*(dumbbell(span=span) if span else balls), *fingers])])
+    assert_models(seen, [dumbbell(span=span)] if span else [[ball] for ball in balls])
