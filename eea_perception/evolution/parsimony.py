@@ -49,9 +49,7 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: 
     for gene in rows:
         (thin, first), (middle, _), (long, last) = sorted((half, n) for n, half in enumerate(gene[HALF:]))
         cost += _PART_COSTS[int(gene[SHAPE])] + _SPECK_COST * max(1 - long / largest / _SPECK, 0)
-        if any(
-            max(long, math.dist(gene[CENTRE:AXES], host[CENTRE:AXES])) < min(host[HALF:]) for host in rows
-        ):
+        if any(_is_buried(gene, host, is_rough) for host in rows if host is not gene):
             cost += _BULGE_COST
         for axis, ratio in ((first, middle / thin), (last, long / middle)):
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
@@ -69,6 +67,12 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: 
         cost += _CAPLESS_COST
     bulk = math.log(sum(math.prod(gene[HALF:]) for gene in rows) / hints.radius**3)
     return math.sqrt(noise / LEAST_NOISE) * edges * cost + GREATEST_REWARD * len(genes) + _BULK_COST * bulk
+
+
+def _is_buried(gene: list[float], host: list[float], is_rough: bool) -> bool:
+    """A rough outline would also be traced by a second part of about the same size, in about the same place."""
+    apart, room = math.dist(gene[CENTRE:AXES], host[CENTRE:AXES]), min(host[HALF:])
+    return apart < room and max(gene[HALF:]) < room * (2 if is_rough else 1)
 
 
 def filling(shape: int, centre: Array, axes: Array, half: Array, along: int | None = None) -> Array:

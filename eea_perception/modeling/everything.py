@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from ..scene.geometry import Array
 from ..scene.observation import Rectangle, Rejection
+from ..segmentation.arms import cover_of
 from ..segmentation.candidate import Candidate
 from ..segmentation.choosing import CLEAR, judge, judge_closely
 from ..segmentation.colour_table import EVEN, ColourTable, odds_of
@@ -24,7 +26,7 @@ from ..segmentation.masks import (
     touches_border,
 )
 from ..segmentation.network import network_in
-from ..segmentation.plain_things import PlainThing, cover_of, plain_among
+from ..segmentation.plain_things import PlainThing, plain_among
 from ..segmentation.reasons import ARM, ATTACHED, PASSED_OVER, REACHES_IN, TOO_THIN
 from ..segmentation.segmenters import LearnedSegmenter
 from ..segmentation.sighting import sighting_of
@@ -160,7 +162,7 @@ class EverythingPrompt(Prompt):
         for one in things[_MOST_A_LOOK:]:
             one.reason = _TOO_MANY
         wholes = survey.looked_at_closely(things[:_MOST_A_LOOK], candidates)
-        findings += [self._finding(frame, one) for one in wholes if not one.reason]
+        findings += [self._finding(frame, one, candidates) for one in wholes if not one.reason]
         if self._departures:
             self._departures.note_modelled([*islands(taken), *(one.mask for one in wholes if not one.reason)])
             self._departures.note_passed_over(
@@ -173,8 +175,7 @@ class EverythingPrompt(Prompt):
         named = (odds_of(frame.views(colour)[0][1], frame.images[0][mask]) > EVEN for colour in self._named)
         return any(pixels.mean() > 0.5 for pixels in named)
 
-    def _finding(self, frame: Frame, candidate: Candidate) -> Finding:
-        assert candidate.segment
-        return sighting_of(
-            frame.pair, candidate.segment, self.segmenter, frame.setting.support, frame.dotted, False
-        )
+    def _finding(self, frame: Frame, one: Candidate, others: Sequence[Candidate] = ()) -> Finding:
+        assert one.segment
+        seen = sighting_of(frame.pair, one.segment, self.segmenter, frame.setting.support, frame.dotted, False)
+        return replace(seen, occluders=np.vstack([seen.occluders, cover_of(one, others)]))

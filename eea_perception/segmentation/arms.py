@@ -10,7 +10,7 @@ import numpy as np
 
 from ..scene.geometry import Plane
 from .candidate import GREY, LEAST_POINTS, Candidate, chroma_of
-from .masks import bounds_of, evenly, grown, is_convex, islands, middle_of, share_in, shrunk
+from .masks import bounds_of, evenly, grown, is_convex, islands, middle_of, pixels_of, share_in, shrunk
 from .reasons import ARM, ATTACHED, GAP, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.15  # metres across
@@ -71,6 +71,18 @@ def without_fingers(one: Candidate, candidates: Sequence[Candidate]) -> Candidat
     if not 0.45 < share_in(one.mask, rest) < 1:
         return one
     return replace(one, mask=rest, segment=one.segment and one.segment.cut_to(rest))
+
+
+def cover_of(one: Candidate, candidates: Sequence[Candidate]) -> Array:
+    """Points in the rig's frame on what of an arm is before it: at its own range, and a little nearer."""
+    if not (depth := one.depth):
+        return np.zeros((0, 3))
+    pieces = [other for other in candidates if other.reason in ARM and other.adjoins(one)]
+    arm = [np.zeros_like(one.mask), *(other.mask for other in pieces if (other.depth or np.inf) < depth)]
+    camera = one.pair.rig.cameras[0]
+    near = np.any(arm, 0) & grown(one.mask, round(2 * _HAND / depth * camera.focal)) & ~one.mask
+    rays = camera.rays(pixels_of(near))
+    return np.vstack([camera.centre + rays / rays[:, 2:] * z for z in (depth, depth - _HAND)])
 
 
 def _is_mostly_behind(one: Candidate, arm: Sequence[Candidate]) -> bool:

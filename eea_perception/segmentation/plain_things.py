@@ -13,31 +13,18 @@ from .candidate import Candidate
 from .colour_table import EVEN, ColourTable, odds_of
 from .colours import tint_of
 from .histograms import shade_in
-from .masks import grown, is_convex, islands, pixels_of, share_in, shrunk, tidied
-from .reasons import ARM, ATTACHED, IN_THE_AIR
+from .masks import grown, is_convex, islands, share_in, shrunk, tidied
+from .reasons import ATTACHED, IN_THE_AIR
 
 _ALL_OVER, _NOWHERE = 0.88, 0.1  # shares of a thing that have the colour
 _ROUGH = 0.37  # of its face: more is a moulding or a label, which no few primitives are
 _OWN = 0.75  # of the colour's pixels
-_PALM = 0.08  # metres across
 
 
 class PlainThing(NamedTuple):
     colour: ColourTable
     mask: Array  # of the left image
     cover: Array  # points in the rig's frame, on an arm that hides some of it
-
-
-def cover_of(one: Candidate, candidates: Sequence[Candidate]) -> Array:
-    """The arm's pixels near it. Their range is rough, so each counts at the thing's and a little before."""
-    if not (depth := one.depth):
-        return np.zeros((0, 3))
-    pieces = [other for other in candidates if other.reason in ARM and other.adjoins(one)]
-    arm = [np.zeros_like(one.mask), *(other.mask for other in pieces if (other.depth or np.inf) < depth)]
-    camera = one.pair.rig.cameras[0]
-    near = np.any(arm, 0) & grown(one.mask, round(_PALM / depth * camera.focal))
-    rays = camera.rays(pixels_of(near))
-    return np.vstack([camera.centre + rays / rays[:, 2:] * z for z in (depth, depth - _PALM / 2)])
 
 
 def without_shadow(one: Candidate) -> Candidate:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -45,7 +44,24 @@ def sighting_of(
     closely: bool,
 ) -> Sighting:
     """From a segment of the left image. `support` is in the fixed frame."""
-    images = outlined_images(pair) if segmenter.is_given else pair.images
+    left = left_sighting_of(pair, segment, segmenter, support, dotted)
+    if not pair.rig.metric or left.depth is None:
+        return left
+    expected = _carried_over(pair, left.masks[0], left.depth)
+    if np.count_nonzero(expected) < LEAST_AREA:
+        return left
+    right = segmenter.in_right_eye(pair, left.masks[0], expected, closely)
+    if overlap(right, expected) <= 0.5:
+        return left
+    right = without_robot(pair, 1, right, left.depth)[0]
+    image = (outlined_images(pair) if segmenter.is_given else pair.images)[1]
+    return replace(left, masks=(*left.masks, right), rims=(*left.rims, exact_rim(image, right, dotted)))
+
+
+def left_sighting_of(
+    pair: StereoPair, segment: Segment, segmenter: Segmenter, support: Plane | None, dotted: bool
+) -> Sighting:
+    """With its depth, but with no mask in the right eye, which would cost as much again."""
     view = close_view(pair, segment.mask) if pair.metric else None
     depth = _depth_of(view, segment.mask)
     mask, on_robot = without_robot(pair, 0, segment.mask, depth)
@@ -53,20 +69,12 @@ def sighting_of(
         mask = _without_ground(mask, view, support.moved(inverse(pair.pose)))
     if mask is not segment.mask:
         segment, depth = segment.cut_to(mask), _depth_of(view, mask)
-    masks = [mask]
+    rims = (exact_rim((outlined_images(pair) if segmenter.is_given else pair.images)[0], mask, dotted),)
     if view is None or depth is None:
-        return Sighting(segment, (mask,), _rims(images, masks, dotted), occluders=on_robot)
+        return Sighting(segment, (mask,), rims, occluders=on_robot)
     own = view.covered_by(mask)
     known, size = own & np.isfinite(view.disparity), math.sqrt(np.count_nonzero(own))
     core, points, error = _surface(view, own)
-    if pair.rig.metric:
-        expected = _carried_over(pair, segment.mask, depth)
-        if (
-            np.count_nonzero(expected) >= LEAST_AREA
-            and overlap(right := segmenter.in_right_eye(pair, segment.mask, expected, closely), expected)
-            > 0.5
-        ):
-            masks.append(without_robot(pair, 1, right, depth)[0])
     occluders = _occluders(
         view,
         own,
@@ -76,7 +84,7 @@ def sighting_of(
     if support is not None:
         occluders = occluders[support.height_of(transform(pair.pose, occluders)) > 3 * error]
     occluders = np.vstack([occluders, on_robot])
-    return Sighting(segment, tuple(masks), _rims(images, masks, dotted), depth, points, error, occluders)
+    return Sighting(segment, (mask,), rims, depth, points, error, occluders)
 
 
 def _without_ground(mask: Array, view: DepthView, support: Plane) -> Array:
@@ -139,10 +147,6 @@ def outlined_images(pair: StereoPair) -> list[Array]:
     """For each eye, the mask that another program gave, or else the image."""
     given = [cv2.threshold(mask, 0, 255, cv2.THRESH_BINARY)[1][..., None] for mask in pair.masks]
     return [readable(image) for image in (*given, *pair.images[len(given) :])]
-
-
-def _rims(images: Sequence[Array], masks: list[Array], dotted: bool) -> tuple[Array, ...]:
-    return tuple(exact_rim(image, mask, dotted) for image, mask in zip(images, masks, strict=False))
 
 
 def _scatter(view: DepthView, core: Array) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..camera.rig import Camera
 from ..evolution.parsimony import LEAST_NOISE
+from ..evolution.silhouette import Patch
 from ..rendering.genes import moved
 from ..scene.geometry import Array, inverse, transform
 from ..segmentation.colour_table import ColourTable
@@ -45,16 +46,15 @@ class Landmarks:
                 cues.append(replace(cue, rows=carried(rows[kept], inverse(pose))))
         return Landmarks(cues, pose, transform(inverse(shift), self.outline), self.share)
 
-    def shown_by(
-        self, sighting: Sighting, frame: Frame, pose: Array
-    ) -> list[RimEdges | Texture | SurfaceDepth]:
-        """Those that are not covered in another frame, where the thing has this pose."""
-        cues, masks = [], [grown(mask, 2) for mask in sighting.masks]
-        for cue in self.cues:
-            if cue.eye < len(masks):
-                pixels = frame.cameras[cue.eye].project(transform(pose, cue.rows[:, AT:ACROSS]))
-                cues.append(replace(cue, rows=cue.rows[values_at(masks[cue.eye], pixels)]))
-        return cues
+    def with_looks_of(self, reference: Landmarks, sighting: Sighting, frame: Frame) -> Landmarks:
+        """An earlier key frame's edges and texture in place of its own, as far as they show."""
+        masks, cues = [grown(mask, 2) for mask in sighting.masks], list[RimEdges | Texture | SurfaceDepth]()
+        for cue in (cue for cue in reference.cues if not isinstance(cue, SurfaceDepth)):
+            eye = min(cue.eye, len(masks) - 1)
+            pixels = frame.cameras[eye].project(transform(self.pose, cue.rows[:, AT:ACROSS]))
+            cues.append(replace(cue, rows=cue.rows[values_at(masks[eye], pixels)]))
+        cues += [cue for cue in self.cues if isinstance(cue, SurfaceDepth)]
+        return replace(self, cues=cues, pose=reference.pose)
 
     def novelty(self, pose: Array) -> float:
         """How unlike theirs the view from this pose is. Beyond 1, they look too different to be relied on."""
@@ -77,9 +77,9 @@ def landmarks_of(
     for eye, (mask, rim) in enumerate(zip(sighting.masks, sighting.rims, strict=True)):
         view = KeyView(eye, frame.cameras[eye], frame.images[eye], mask, placed)
         outlined = view._replace(image=frame.outlined[eye]) if in_masks else view
-        cues.append(RimEdges(eye, rim_landmarks(outlined, rim, frame.dotted), in_masks))
-        if not frame.dotted:  # dots stay put while the thing moves under them
-            cues.append(Texture(eye, texture_landmarks(view)))
+        cues.append(RimEdges(eye, rim_landmarks(outlined, _own_rim(view, rim, sighting), frame.dotted), in_masks))
+        if not (frame.dotted and eye):
+            cues.append(Texture(eye, texture_landmarks(view._replace(image=frame.undotted[eye]))))
         if eye == 0:
             outline = landmarks_at(
                 view, evenly(rim, 48)[:, :2], np.zeros((min(len(rim), 48), 0)), evenly(rim, 48)[:, 2:]
@@ -87,7 +87,17 @@ def landmarks_of(
             if sighting.depth is not None:
                 scale = depth_scale(frame, sighting.depth)
                 cues.append(SurfaceDepth(surface_landmarks(frame, view, 10.0), scale))
+    if len(sighting.masks) < len(frame.cameras) and sighting.depth is not None:
+        cues += [replace(cue, eye=1) for cue in cues if isinstance(cue, RimEdges if frame.dotted else RimEdges | Texture)]
     return Landmarks(cues, np.eye(4), outline, share).on(genes, pose, frame, _STRAY * radius + 2)
+
+
+def _own_rim(view: KeyView, rim: Array, sighting: Sighting) -> Array:
+    """Where something is in front, the edge is that one's, and would drag the model along."""
+    if not len(sighting.occluders):
+        return rim
+    own = rim[~Patch.of_points(view.camera, sighting.occluders, 2).is_near(rim[:, :2], 1)]
+    return own if len(own) > len(rim) / 4 else rim
 
 
 @dataclass(eq=False)

@@ -20,7 +20,7 @@ from ..scene.geometry import Array, inverse
 from ..segmentation.masks import bounds_round, centred, grown, middle_of, painted, share_in
 from ..segmentation.reacquiring import Query, Recollection
 from ..segmentation.segmenters import FOLLOWING, Segmenter, window_round
-from ..segmentation.sighting import Sighting, sighting_of
+from ..segmentation.sighting import Sighting, left_sighting_of, sighting_of
 from .appearance import landmarks_of
 from .follower import Follower
 from .frame import Frame
@@ -44,6 +44,7 @@ _BETWEEN_RETURNS = 0.3  # seconds between looks at where it last rested
 _SETTLED = 0.25  # seconds
 _LONGEST_WAIT = 1.0  # seconds between looks for a missing thing while the picture changes
 _UNEXPLAINED = 0.35  # of a mask, beyond the model
+_PLAINLY = 0.45  # of the model, or of its landmarks
 _GLIMPSE = 0.17  # of the model
 
 
@@ -62,6 +63,8 @@ class _Request:
     frame: Frame
     guess: Array  # the rig's frame from the thing's
     support: float  # the share of the landmarks that bore it out
+    has_stayed: bool  # where it last stood in plain view
+    is_still: bool  # by its edges
     before: tuple[Array, float]  # the last pose in the fixed frame that was seen before, and when
     revision: int
     twin: KeyFrames  # a copy as of then, on which the worker explains its answer
@@ -111,7 +114,7 @@ class KeyFrames:
             share = landmarks.share * self.track.motion.kept
             is_unsure = share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
             # The segmenter knows a thing that is half covered only if it has seen it being covered.
-            is_fading = self.track.motion.kept < _FADED * self._kept
+            is_fading = not frame.setting.metric and self.track.motion.kept < _FADED * self._kept
             return is_unsure or is_fading or (self.track.shape.misfits == 1 and not self._failures)
         if self._failures:
             growth = 3.0 if self._has_stayed(follower) else 1.5  # covered where it rested
@@ -162,9 +165,11 @@ class KeyFrames:
             segment = Query(
                 frame.pair, segmenter, known, window, expected, box[2:], area, masks, fix is None
             ).segment()
-            return segment and sighting_of(
-                frame.pair, segment, segmenter, frame.setting.support, frame.dotted, False
-            )
+            if not segment:
+                return None
+            seen = frame.pair, segment, segmenter, frame.setting.support, frame.dotted
+            # While the cues hold it, they know its range.
+            return left_sighting_of(*seen) if fix and not segmenter.is_given else sighting_of(*seen, False)
 
         frame.pixels += len(frame.cameras) * window[2] * window[3]
         self._asked, self._scene = (
@@ -174,7 +179,9 @@ class KeyFrames:
         self._kept = track.motion.kept
         twin, support = copy(self), fix.visible if fix else 0.0
         twin.track = track.copied()
-        self._request = request = _Request(frame, guess, support, follower.before, track.shape.revision, twin)
+        self._request = request = _Request(
+            frame, guess, support, self._has_stayed(follower), follower.is_still, follower.before, track.shape.revision, twin
+        )
         self._answer = worker.submit(
             lambda: twin._explained(request, seen, rng) if (seen := look()) else None
         )
@@ -227,12 +234,14 @@ class KeyFrames:
         evidence = evidence_of([bundles], frame.eyes)
         expected = frame.mask_of(track.genes, request.guess)
         within = share_in(sighting.masks[0], grown(expected, 2))
+        may_be_covered = request.has_stayed and frame.setting.metric and is_video
         placing = placed_on(
             Follower(track, frame),
             request.guess,
-            bool(request.support) and within > 0.93,
+            (bool(request.support) or may_be_covered) and within > 0.93,
             silhouette,
             evidence,
+            may_be_covered and request.is_still,
         )
         # What is suddenly much nearer, about where the thing was, covers it.
         nearer = (request.guess[2, 3] - placing.pose[2, 3]) / track.shape.hints.radius
@@ -248,6 +257,8 @@ class KeyFrames:
         )
         if has_leapt and (beyond > _UNEXPLAINED or shown < _UNEXPLAINED) and frame.setting.metric:
             return None  # elsewhere, and of another size
+        if may_be_covered and placing.pose is not request.guess and max(shown, placing.support) < _PLAINLY:
+            return None  # a glimpse fits anywhere, and what rests is likelier covered than moved
         if shown < _GLIMPSE and not frame.setting.metric:
             return None  # with no depth to check it, as likely a speck on the arm
         if beyond < _UNEXPLAINED:  # a mask that has swallowed a finger would go on doing so
@@ -265,9 +276,7 @@ class KeyFrames:
         landmarks = landmarks_of(frame, sighting, track.genes, pose, radius, share, self.segmenter.is_given)
         if placing and placing.support > _CONFIRMED and placing.reference.novelty(pose) < 0.7:
             # They are free of drift, and of any finger that this mask has taken in.
-            landmarks = replace(
-                landmarks, cues=placing.reference.shown_by(sighting, frame, pose), pose=placing.reference.pose
-            )
+            landmarks = landmarks.with_looks_of(placing.reference, sighting, frame)
         elif not placing or share > _WHOLE:
             appearance.references = [
                 *appearance.references[:1],

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ class Placing(NamedTuple):
 
 
 def placed_on(
-    follower: Follower, guess: Array, is_firm: bool, silhouette: Silhouette, evidence: Evidence
+    follower: Follower, guess: Array, is_firm: bool, silhouette: Silhouette, evidence: Evidence, is_fixed: bool
 ) -> Placing:
     """A partly covered mask fits many poses, so the one that most landmarks bear out is taken.
 
@@ -63,8 +64,14 @@ def placed_on(
 
     leeway = _RANGE_LEEWAY * guess[2, 3] + 2 * silhouette.surface_error
 
+    range_error = _RangeError(silhouette)
+
     def short_by(pose: Array) -> float:
-        return _range_error(moved(genes, pose), silhouette) if frame.setting.metric else 0.0
+        if not frame.setting.metric:
+            return 0.0
+        error = range_error.of(moved(genes, pose))
+        # What shows between fingers is matched at their range, or the mask takes them in.
+        return max(error, 0.0) if is_firm else error
 
     def fitted(start: Array, axis: Array = ANY_AXIS) -> Array:
         pose = fix_on(genes, start, evidence, noise, prior, axis).pose
@@ -92,6 +99,8 @@ def placed_on(
             cost += _FIRM_COST * (is_firm and pose is not guess)
             yield Placing(cost, found, reference, fix.visible)
 
+    if is_fixed:
+        return next(tried(guess))._replace(pose=guess)
     fits: list[tuple[float, Array]] = []
     for n, start in enumerate(_starts(guess, silhouette, frame)):
         poses = [fitted(fitted(start)) if frame.setting.metric else fitted(start)]
@@ -115,16 +124,20 @@ def placed_on(
     return min((placing for pose in (guess, *rivals) for placing in tried(pose)), key=lambda one: one.cost)
 
 
-def _range_error(placed: Array, silhouette: Silhouette) -> float:
-    """How far the measured surface typically lies behind the model's; where none is, the thing's middle."""
-    eye = silhouette.patches[0].camera.centre
-    sights = silhouette.surface - eye
-    if len(sights) >= _LEAST_POINTS:
-        errors = np.linalg.norm(sights, axis=1) - cast(placed, bundle(eye, unit(sights))).depth
+class _RangeError:
+    """How far the measured surface typically lies behind a model's; where none is, the thing's middle."""
+
+    def __init__(self, silhouette: Silhouette) -> None:
+        eye, self._middle = silhouette.patches[0].camera.centre, float(silhouette.centre[2])
+        sights = silhouette.surface - eye
+        self._rays, self._ranges = bundle(eye, unit(sights)), np.linalg.norm(sights, axis=1)
+
+    def of(self, placed: Array) -> float:
+        errors = self._ranges - cast(placed, self._rays).depth
         if len(errors := errors[np.isfinite(errors)]) >= _LEAST_POINTS:
-            return float(np.median(errors))
-    error = float(silhouette.centre[2] - placed[:, CENTRE + 2].mean())
-    return math.copysign(max(abs(error) - 0.6 * float(placed[:, HALF:].max()), 0), error)
+            return statistics.median(errors.tolist())
+        error = self._middle - float(placed[:, CENTRE + 2].mean())
+        return math.copysign(max(abs(error) - 0.6 * float(placed[:, HALF:].max()), 0), error)
 
 
 def _of_size(pose: Array, genes: Array, silhouette: Silhouette, frame: Frame) -> Array:

@@ -35,7 +35,7 @@ class Texture:
         return _read_patches(
             self.rows,
             search.pose,
-            frame.images[self.eye],
+            frame.undotted[self.eye],
             frame.cameras[self.eye].lens,
             search.reach,
             readings,
