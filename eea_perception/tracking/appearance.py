@@ -78,9 +78,8 @@ def landmarks_of(
         view = KeyView(eye, frame.cameras[eye], frame.images[eye], mask, placed)
         outlined = view._replace(image=frame.outlined[eye]) if in_masks else view
         cues.append(RimEdges(eye, rim_landmarks(outlined, _own_rim(view, rim, sighting), frame.dotted), in_masks))
-        if not (frame.dotted and eye):
-            cues.append(Texture(eye, texture_landmarks(view._replace(image=frame.undotted[eye]))))
         if eye == 0:
+            cues.append(Texture(eye, texture_landmarks(view._replace(image=frame.undotted[eye]))))
             outline = landmarks_at(
                 view, evenly(rim, 48)[:, :2], np.zeros((min(len(rim), 48), 0)), evenly(rim, 48)[:, 2:]
             )[:, AT:ACROSS]
@@ -88,7 +87,7 @@ def landmarks_of(
                 scale = depth_scale(frame, sighting.depth)
                 cues.append(SurfaceDepth(surface_landmarks(frame, view, 10.0), scale))
     if len(sighting.masks) < len(frame.cameras) and sighting.depth is not None:
-        cues += [replace(cue, eye=1) for cue in cues if isinstance(cue, RimEdges if frame.dotted else RimEdges | Texture)]
+        cues.append(replace(cues[0], eye=1))
     return Landmarks(cues, np.eye(4), outline, share).on(genes, pose, frame, _STRAY * radius + 2)
 
 
