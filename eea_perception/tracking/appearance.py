@@ -79,7 +79,7 @@ def landmarks_of(
         outlined = view._replace(image=frame.outlined[eye]) if in_masks else view
         cues.append(RimEdges(eye, rim_landmarks(outlined, _own_rim(view, rim, sighting), frame.dotted), in_masks))
         if eye == 0:
-            cues.append(Texture(eye, texture_landmarks(view._replace(image=frame.undotted[eye]))))
+            cues.append(Texture(eye, texture_landmarks(view, frame.dotted)))
             outline = landmarks_at(
                 view, evenly(rim, 48)[:, :2], np.zeros((min(len(rim), 48), 0)), evenly(rim, 48)[:, 2:]
             )[:, AT:ACROSS]

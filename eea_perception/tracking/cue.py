@@ -48,6 +48,11 @@ class Search(NamedTuple):
     neighbours: Array  # the parts of other things that look like this one
     reach: float  # pixels
     spacing: float  # pixels along the outline
+    every: int = 1  # one landmark in this many is read
+
+    def among(self, rows: Array, frame: Frame) -> Array:
+        """The landmarks whose turn it is."""
+        return rows if self.every == 1 else rows[frame.number % self.every :: self.every].copy()
 
 
 class Cue(Protocol):

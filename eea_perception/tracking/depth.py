@@ -38,12 +38,11 @@ class SurfaceDepth:
     eye: int = 0
 
     def read(self, frame: Frame, search: Search, readings: Readings) -> int:
-        ranges, read = _ranges(frame, self.rows, search.pose, search.reach)
+        rows, lens = search.among(self.rows, frame), frame.cameras[0].lens
+        ranges, read = _ranges(frame, rows, search.pose, search.reach)
         if not frame.dotted:
-            _forget_covered(self.rows, search.pose, frame.images[0], frame.cameras[0].lens, ranges)
-        _add_rays(
-            self.rows, search.pose, ranges, frame.cameras[0].lens, self.scale, _GATE * search.reach, readings
-        )
+            _forget_covered(rows, search.pose, frame.images[0], lens, ranges)
+        _add_rays(rows, search.pose, ranges, lens, self.scale, _GATE * search.reach, readings)
         return read
 
 

@@ -55,7 +55,7 @@ class RimEdges:
         reach = min(round(search.reach), _LONGEST_REACH)
         lens, evidence = frame.cameras[self.eye].lens, readings.evidence
         return _read_rim(
-            self.rows,
+            search.among(self.rows, frame),
             search.pose,
             search.placed,
             image,

@@ -26,6 +26,7 @@ from .track import FOR_RANGE, STILL, Footing, Track
 
 _CLEARLY = 0.15  # of a fix's merit
 _DEEPEST = 2.5  # pixels' worth along the line of sight in one look, since landmarks show little of that
+_ENOUGH, _FEWER = 48, 0.08  # readings that agree on a pose; a fall in their share that is no chance
 _UNSETTLED = 0.1  # of the outline, that has ceased to fit
 _ALL_KEPT = 0.85  # of a resting thing's edges: noise takes the rest
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
@@ -55,7 +56,7 @@ class Follower:
             return track.motion.fix
         step = np.array([speed * frame.interval for speed in track.motion.velocity])
         expected = self.expected = product(frame.rig_from_fixed, twisted(track.motion.pose, step))
-        fix = self.close_in(expected, self.narrow + min(2 * track.motion.surprise, 9))
+        fix = self._sparingly(expected, self.narrow + min(2 * track.motion.surprise, 9))
         if (held := self._held(fix)) is not None:
             track.motion.velocity = STILL
             self.accept(held, held.pose)
@@ -74,6 +75,19 @@ class Follower:
             miss(track, frame, expected)
             return None
         self.accept(fix, expected)
+        return fix
+
+    def _sparingly(self, expected: Array, reach: float) -> Fix:
+        """A share of the landmarks is read. The rest are bought if those disagree with what was expected."""
+        motion = self.track.motion
+        if motion.every > 1 and motion.fix and self.track.is_seen and motion.velocity is not STILL:
+            fix = self.close_in(expected, reach, motion.every)
+            has_stopped = math.dist(fix.pose[:3, 3].tolist(), self.last[:3, 3].tolist()) < self.pixel
+            if fix.visible > motion.fix.visible - _FEWER and fix.agree > 0.8 * _ENOUGH and not has_stopped:
+                return fix
+            expected, reach = (fix.pose, self.narrow) if has_stopped else (expected, reach)
+        fix = self.close_in(expected, reach)
+        motion.every = max(int(fix.agree / _ENOUGH), 1) if self.track.appearance.landmarks else 1
         return fix
 
     def _has_stayed(self) -> bool:
@@ -104,10 +118,10 @@ class Follower:
         self.accept(self.close_in(self.last, reach))
         self.track.motion.velocity = velocity
 
-    def close_in(self, start: Array, reach: float) -> Fix:
+    def close_in(self, start: Array, reach: float, every: int = 1) -> Fix:
         """Look again, less far, for as long as the model still has a way to go."""
         for _ in range(4):
-            fix = self.look(start, reach)
+            fix = self.look(start, reach, every=every)
             x, y, _, *turn = fix.twist.tolist()
             shift = math.hypot(x, y) / self.pixel + 0.3 * math.hypot(*turn) * self.radius
             if shift < 1.5 and reach < 3 * self.narrow:
@@ -115,11 +129,11 @@ class Follower:
             start, reach = fix.pose, max(min(reach / 2, shift), self.narrow)
         return fix
 
-    def look(self, start: Array, reach: float, spacing: float | None = None, stiffness: float = 1.0) -> Fix:
+    def look(self, start: Array, reach: float, spacing: float | None = None, stiffness: float = 1.0, every: int = 1) -> Fix:
         """Once: each cue reads up to `reach` pixels from where it expects, and the pose is fitted to all."""
         track, frame, appearance = self.track, self.frame, self.track.appearance
         search = Search(
-            start, moved(track.genes, start), self.neighbours, reach, spacing or appearance.spacing
+            start, moved(track.genes, start), self.neighbours, reach, spacing or appearance.spacing, every
         )
         readings = readings_of(empty_evidence(frame.eyes), len(track.genes))
         read = sum(cue.read(frame, search, readings) for cue in self.cues)

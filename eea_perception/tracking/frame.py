@@ -57,12 +57,6 @@ class Frame:
     def outlined(self) -> list[Array]:
         return outlined_images(self.pair)
 
-    @cached_property
-    def undotted(self) -> list[Array]:
-        import os, cv2
-        k=int(os.environ.get('OP',5))
-        return [readable(cv2.morphologyEx(image, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE if k>0 else cv2.MORPH_RECT, (abs(k), abs(k))))[..., None]) for image in self.images] if self.dotted else self.images
-
     def mask_of(self, genes: Array, pose: Array) -> Array:
         """What a model covers in the left image."""
         return painted(self.images[0].shape, polygons(moved(genes, pose), self.cameras[0]))

@@ -6,12 +6,13 @@ import math
 
 import numpy as np
 
-from ..compiled import inlined, kernel
+from ..compiled import inlined, kernel, plain
 from ..scene.geometry import Array
 from ..segmentation.edges import level_at
 
 HALF_PATCH = 3
 PATCH = 2 * HALF_PATCH + 1
+DOT_MARGIN = 4  # samples more on each side, that it takes to remove dots
 LEAST_SLOPE = 2.5  # grey levels from one sample to the next: less is noise
 _LEAST_LIKENESS = 0.7  # correlation
 _NEARNESS = 0.08  # of correlation, by which the middle of the search is preferred to its rim
@@ -37,6 +38,32 @@ def sample_patch(image: Array, grid: Grid, more_across: int, more_down: int) -> 
             else:
                 patch[row, column] = level_at(image, x, y, 0)
     return patch
+
+
+@kernel
+def _spread(patch: Array, sign: int) -> Array:
+    """The greatest level (or with -1, the least) within two samples but for the corners; two smaller all round."""
+    square = np.empty((patch.shape[0] - 2, patch.shape[1] - 2), np.float32)
+    for y in range(square.shape[0]):
+        for x in range(square.shape[1]):
+            most = sign * patch[y, x]
+            for n in range(1, 9):
+                most = max(most, sign * patch[y + n // 3, x + n % 3])
+            square[y, x] = most
+    spread = np.empty((patch.shape[0] - 4, patch.shape[1] - 4), np.float32)
+    for y in range(spread.shape[0]):
+        for x in range(spread.shape[1]):
+            across, down = max(square[y + 1, x], square[y + 1, x + 2]), max(square[y, x + 1], square[y + 2, x + 1])
+            spread[y, x] = sign * max(across, down)
+    return spread
+
+
+@kernel
+def sample_print(image: Array, grid: Grid, more: int, dotted: bool) -> Array:
+    """Less a projector's dots, which stay put while the thing moves under them. They only add light."""
+    if not dotted:
+        return sample_patch(image, grid, more, more)
+    return _spread(_spread(sample_patch(image, grid, more + DOT_MARGIN, more + DOT_MARGIN), plain(-1)), plain(1))
 
 
 @inlined

@@ -12,11 +12,12 @@ from ..camera.lens import CENTRE
 from ..compiled import kernel
 from ..rendering.genes import cross, dot, normalised, plus, triple
 from ..scene.geometry import Array
+from ..segmentation.edges import without_dots
 from ..segmentation.masks import bounds_of, shrunk, slices_of
 from .cue import EXPECTED, FURTHER, LEVEL, NORMAL, OWNER, POINT, SHORT, TRUST, Readings, Search
 from .frame import Frame
 from .landmarks import ACROSS, AT, DOWN, LOOK, PART, KeyView, is_within, landmarks_at, posed, rotated, seen_at
-from .patches import HALF_PATCH, LEAST_SLOPE, PATCH, best_match, sample_patch, stride_for
+from .patches import DOT_MARGIN, HALF_PATCH, LEAST_SLOPE, PATCH, best_match, sample_print, stride_for
 
 _CELLS = 22  # over a thing, each of which may give a patch
 _LONGEST_REACH = 9  # strides
@@ -33,20 +34,22 @@ class Texture:
 
     def read(self, frame: Frame, search: Search, readings: Readings) -> int:
         return _read_patches(
-            self.rows,
+            search.among(self.rows, frame),
             search.pose,
-            frame.undotted[self.eye],
+            frame.images[self.eye],
             frame.cameras[self.eye].lens,
             search.reach,
+            frame.dotted,
             readings,
         )
 
 
-def texture_landmarks(view: KeyView) -> Array:
+def texture_landmarks(view: KeyView, dotted: bool) -> Array:
     """The most distinct patch in each cell of a grid, if it has any slope to speak of."""
     box, area = bounds_of(view.mask), np.count_nonzero(view.mask)
     stride = stride_for(view.mask)
-    grey = cv2.GaussianBlur(view.image[slices_of(box)].mean(2, dtype=np.float32), (3, 3), 0.6)
+    grey = view.image[slices_of(box)].mean(2, dtype=np.float32)
+    grey = cv2.GaussianBlur(without_dots(grey) if dotted else grey, (3, 3), 0.6)
     dx, dy = (cv2.Sobel(grey, -1, *order, ksize=1, scale=stride / 2) for order in ((1, 0), (0, 1)))
     side = 2 * round(HALF_PATCH * stride) - 1
     xx, xy, yy = (cv2.blur(product, (side, side)) for product in (dx * dx, dx * dy, dy * dy))
@@ -62,7 +65,7 @@ def texture_landmarks(view: KeyView) -> Array:
     y, x = peaks[np.argsort(-score[tuple(peaks.T)])[:_CELLS]].T
     pixels, angles = np.column_stack([x, y]) + np.array(box[:2], float), np.arctan2(2 * xy, xx - yy)[y, x] / 2
     patches = [
-        sample_patch(view.image, (column, row, stride, 0.0, 0.0, stride), 0, 0).ravel()
+        sample_print(view.image, (column, row, stride, 0.0, 0.0, stride), 0, dotted).ravel()
         for column, row in pixels.tolist()
     ]
     slopes = np.column_stack([strong[y, x], weak[y, x]])
@@ -80,7 +83,7 @@ def texture_landmarks(view: KeyView) -> Array:
 
 @kernel
 def _read_patches(
-    rows: Array, pose: Array, image: Array, lens: Array, reach: float, readings: Readings
+    rows: Array, pose: Array, image: Array, lens: Array, reach: float, dotted: bool, readings: Readings
 ) -> int:
     """Each match gives two planes through the eye, which meet along the ray to where the patch was found."""
     read, origin = 0, triple(lens, CENTRE)
@@ -101,8 +104,8 @@ def _read_patches(
         for times in (1, FURTHER):
             if likeness == 0 and (times == 1 or reach <= SHORT):
                 cells = min(max(int(times * reach / stride + 0.7), 2), _LONGEST_REACH)
-                u, v, likeness = best_match(row[LOOK:_DIRECTION], sample_patch(image, grid, cells, cells))
-        read += int(((PATCH + 2 * cells) * min(stride, 2.0) + 1) ** 2)
+                u, v, likeness = best_match(row[LOOK:_DIRECTION], sample_print(image, grid, cells, dotted))
+        read += int(((PATCH + 2 * (cells + DOT_MARGIN * dotted)) * min(stride, 2.0) + 1) ** 2)
         if likeness == 0:
             continue
         found, c, s = plus(plus(sight, u, across), v, down), row[_DIRECTION], row[_DIRECTION + 1]

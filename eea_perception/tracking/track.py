@@ -110,6 +110,7 @@ class PoseState:
     anchor: Array  # the thing's frame from the one that is reported
     velocity: Sequence[float] = STILL  # a twist a second, in the fixed frame
     surprise: float = 0.0  # by how many pixels the last prediction was off
+    every: int = 1  # one landmark in this many has lately been enough
     last_turn: float = 0.0  # radians in the last frame
     fix: Fix | None = None  # the last good one
     calm: tuple[Array, float] | None = None  # the last pose that fitted well, and the share that did
