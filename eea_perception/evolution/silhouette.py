@@ -29,7 +29,7 @@ _FIRST_CELLS = 40
 _DOUBTED = 0.2
 _LEAST_POINTS = 10
 # Weights of a mask's edge, of the right eye's beside measured depths, and of a depth.
-_MASK_TRUST, _RIGHT_TRUST, _POINT_TRUST = 0.4, 0.35, 0.7
+_MASK_TRUST, _RIGHT_TRUST, _POINT_TRUST = 0.4, 0.35, 1.2
 _PART_PRICE = 0.45  # of the usual one, since a mask's edges weigh less
 _STRAY, _STRAY_COST, _STRAY_STATIONS = 0.12, 3.0, 50  # a share of the thing's radius; loss; round its outline
 _HIDDEN_REACH = 1.2  # the same share, behind an occluder

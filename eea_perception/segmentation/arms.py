@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..scene.geometry import Plane
-from .candidate import GREY, LEAST_POINTS, Candidate, chroma_of
+from .candidate import BORNE, GREY, LEAST_POINTS, Candidate, chroma_of
 from .masks import bounds_of, evenly, grown, is_convex, islands, middle_of, pixels_of, share_in, shrunk
 from .reasons import ARM, ATTACHED, GAP, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
 
 _FINGER, _HAND, _BASE = 0.032, 0.04, 0.15  # metres across
+_CLEAR, _SOME_PRINT = 0.85, 0.08  # of a package: the network's clarity; of its face
 _ARM = 0.12  # of the picture
 _TWINS = 3.0  # the ratio of areas within which two fingers show
 
@@ -105,9 +106,8 @@ def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
             return one.is_like(piece) and one.adjoins(piece)
         is_more = one.matches(piece.colour) or (one.is_like(piece) and one.thickness < _FINGER)
         return one.touches(piece) and bool(is_more or piece.reason == ROBOT)
-    if one.touches(piece):
-        return True
-    if one.gap_above(support) > 0 and one.is_like(piece) and one.adjoins(piece):
+    is_aloft = one.gap_above(support) > 0
+    if one.touches(piece) or (is_aloft and (one.touches(piece, BORNE) or (one.is_like(piece) and one.adjoins(piece)))):
         return True
     # Its base stands behind the rest, and runs up into it.
     is_like = one.is_like(piece) and not (one.is_printed or one.is_motley or piece.reason == ROBOT)
@@ -123,7 +123,9 @@ def _may_be_grasped(one: Candidate, piece: Candidate, support: Plane | None) -> 
     is_unlike = one.is_motley or not one.is_like(piece)
     is_bulky = one.thickness > _FINGER or one.width > 4 * _FINGER
     stands = support is not None and one.gap_above(support) < 0
-    return one.is_printed or piece.reason == ROBOT or (is_unlike and (one.is_vivid or (is_bulky and stands)))
+    is_package = stands and one.clarity > _CLEAR and is_convex(one.cells) and one.print_share > _SOME_PRINT
+    is_other = is_unlike and (one.is_vivid or (is_bulky and stands))
+    return one.is_printed or is_package or piece.reason == ROBOT or is_other
 
 
 def _has_colours_of(one: Candidate, arm: Sequence[Candidate]) -> bool:

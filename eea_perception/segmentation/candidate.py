@@ -33,6 +33,7 @@ from .segmenters import Segment
 from .support import RELIEF
 
 LEAST_POINTS = 8
+BORNE = 0.7  # the leeway within which a thing in the air touches what bears it
 _FAINT = 12.0  # grey levels
 _PRINT_SIZE, _PRINTED = 48, 0.3  # pixels across a thing as it is judged; of its face
 _VIVID, GREY = 0.5, 0.15  # saturations: skin, wood and most robots are not vivid
@@ -84,9 +85,13 @@ class Candidate:
         return self.pixels_thick / self.pair.rig.cameras[0].focal * self.range
 
     @cached_property
+    def print_share(self) -> float:
+        return self.roughness(20, 0.15)
+
+    @property
     def is_printed(self) -> bool:
         """Strong edges cover much of its face, as they do no arm's."""
-        return self.roughness(20, 0.15) > _PRINTED
+        return self.print_share > _PRINTED
 
     def roughness(self, levels: float, share: float) -> float:
         """How much of its face has steps of more than these grey levels and this share of its brightness."""

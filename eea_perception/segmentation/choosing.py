@@ -10,7 +10,7 @@ import numpy as np
 from ..camera.rig import StereoPair
 from ..scene.geometry import Plane, inverse
 from . import reasons
-from .candidate import LEAST_POINTS, Candidate
+from .candidate import BORNE, LEAST_POINTS, Candidate
 from .depth import overview_of
 from .masks import evenly, grown, is_convex, pixels_of, share_in
 from .planes import FlatSurface
@@ -139,7 +139,7 @@ def _let_stand(candidates: Sequence[Candidate], support: Plane) -> None:
     standing = [one for one in candidates if not one.reason]
     for base in standing:
         for one in candidates:
-            if one.reason == reasons.IN_THE_AIR and one.touches(base, 0.7):
+            if one.reason == reasons.IN_THE_AIR and one.touches(base, BORNE):
                 one.reason = ""
                 standing.append(one)
 
