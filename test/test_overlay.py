@@ -5,12 +5,15 @@ from known_results import CAMERA, known_result
 
 from eea_perception.camera.rig import Camera, StereoPair, pinhole_rig
 from eea_perception.experiments.filming_scenes import dumbbell, moved, solid
+from eea_perception.messages.markers import StructureMarkers
 from eea_perception.messages.overlay import QUERIED, draw_overlay, outlines
+from eea_perception.messages.palette import colour_of
 from eea_perception.outputs.video_out import VideoWriter
 from eea_perception.parameters import Parameters
 from eea_perception.rendering.genes import genes_of
 from eea_perception.rendering.shade import bundle, cast
 from eea_perception.rendering.window import pixels_in
+from eea_perception.scene.observation import Insight
 from eea_perception.scene.structure import Event
 
 
@@ -34,8 +37,20 @@ def test_the_overlay_is_a_colour_copy_with_the_pixels_read():
     result = known_result({1: dumbbell(), 2: around_the_camera, 3: moved(dumbbell(), (0, -5, 0))}, pair=pair)
     image = draw_overlay(pair, result.observation, result.insight, result.structure)
     assert (image.shape, tuple(image[30, 20])) == ((120, 160, 3), QUERIED)
-    assert (image > 200).all(2).sum() > 50
+    assert (image[..., 2] > 200).sum() > 50
     assert (grey == 90).all()
+
+
+def test_a_small_outline_keeps_its_object_s_colour_under_a_crowd_of_pixels_as_in_rviz():
+    result = known_result({7: [solid("sphere", 0.05, (0, 0, 0.06))]}, states={7: "lifted"})
+    crowded = Insight((np.mgrid[65:95, 45:75].reshape(2, -1).T.astype(float),))
+    image = draw_overlay(result.pair, result.observation, crowded, result.structure)
+    x, y = (
+        np.rint(outlines(result.observation.groups[0].parts[0].part, result.pair.cameras[0])[0]).astype(int).T
+    )
+    assert (np.abs(image[y, x, ::-1].astype(int) - colour_of(7)).max(1) < 30).mean() > 0.7
+    label = next(iter(StructureMarkers().draw(result.observation, result.structure)))
+    assert 255 * np.array(label.colour[:3]) == pytest.approx(colour_of(7))
 
 
 @pytest.mark.parametrize("frames", [1, 12])

@@ -14,16 +14,11 @@ from ..scene.geometry import Array, frame_along, make_pose, quaternion_of, unit
 from ..scene.observation import Insight, Observation, TrackedPart
 from ..scene.parts import Part, Shape
 from ..scene.structure import Joint, Object, Structure, Vector
+from .palette import colour_of
+from .words import height_text
 
 Rgba = tuple[float, float, float, float]
 
-STATE_COLOURS: dict[str, Rgba] = {
-    "resting": (0.9, 0.9, 0.9, 1.0),
-    "sliding": (0.4, 0.8, 1.0, 1.0),
-    "lifted": (0.4, 1.0, 0.45, 1.0),
-    "falling": (1.0, 0.6, 0.2, 1.0),
-    "unknown": (0.65, 0.65, 0.65, 1.0),
-}
 TRAIL_POINTS = 60
 GHOSTS = 60  # parts of rival models drawn at most
 INTERVAL = 1.96  # standard deviations on each side of a 95% interval
@@ -136,8 +131,13 @@ def _span(parts: list[Part]) -> float:
     return max(math.dist(a, b) + reach_a + reach_b for a, reach_a in centres for b, reach_b in centres)
 
 
+def _ink(thing: Object, opacity: float = 1.0) -> Rgba:
+    red, green, blue = colour_of(thing.id)
+    return red / 255, green / 255, blue / 255, opacity
+
+
 def _annotations(thing: Object, parts: list[Part], span: float, observation: Observation) -> Iterator[Marker]:
-    up, centre, colour = observation.setting.up, thing.pose[:3, 3], STATE_COLOURS[thing.state]
+    up, centre, colour = observation.setting.up, thing.pose[:3, 3], _ink(thing)
     top = max(float((part.position - centre) @ up) + part.reach(up) for part in parts)
     # The label's size follows the distance too, so that a small thing's can still be read.
     letter = 0.04 * span + 0.012 * math.dist(centre, observation.camera_pose[:3, 3])
@@ -145,7 +145,7 @@ def _annotations(thing: Object, parts: list[Part], span: float, observation: Obs
     # One word a line: some versions of rviz2 draw a space far too wide at this scale.
     lines = [thing.name or f"object_{thing.id}", thing.state]
     if thing.state in ("lifted", "falling") and observation.setting.metric:
-        lines.append(f"{100 * thing.height:.1f}cm")
+        lines.append(height_text(thing.height).replace(" ", ""))
     place = _vector(hub + (0.75 * len(lines) + 0.3) * letter * up)
     yield Marker("labels", thing.id, Kind.TEXT, (0.0, 0.0, letter), colour, place, text="\n".join(lines))
     if thing.rigid == "yes" and len(parts) > 1:
@@ -162,7 +162,7 @@ def _trail(thing: Object, trail: deque[Vector], span: float) -> Iterator[Marker]
         trail.append(here)
     if len(trail) > 1:
         width = (0.012 * span, 0.0, 0.0)
-        yield Marker("trails", thing.id, Kind.LINE_STRIP, width, (0.4, 0.8, 1, 0.9), points=(*trail, here))
+        yield Marker("trails", thing.id, Kind.LINE_STRIP, width, _ink(thing, 0.9), points=(*trail, here))
 
 
 def _axis(number: int, joint: Joint, span: float) -> Marker:

@@ -9,9 +9,10 @@ import cv2
 import numpy as np
 
 from ..errors import InputError
-from ..messages.overlay import draw_overlay, write_label
+from ..messages.overlay import draw_overlay, ink_of, name_of, write_label
 from ..parameters import Parameters
 from ..scene.geometry import Array
+from ..scene.structure import Event
 
 if TYPE_CHECKING:
     from ..perception import Result
@@ -65,16 +66,15 @@ class Captions:
     """Draws each result's overlay, with the latest events written in its corner."""
 
     def __init__(self) -> None:
-        self._recent: list[tuple[float, str]] = []
+        self._recent: list[tuple[float, Event]] = []
 
     def picture(self, result: Result) -> Array:
         pair, stamp = result.pair, result.pair.stamp
         zoom = max(1, 640 // pair.images[0].shape[1])
         image = draw_overlay(pair, result.observation, result.insight, result.structure, zoom=zoom)
-        self._recent += [
-            (stamp, f"{event.type}: {event.name or f'object {event.object}'}") for event in result.events
-        ]
-        self._recent = [(at, text) for at, text in self._recent[-4:] if 0 <= stamp - at < _CAPTION_SECONDS]
-        for row, (_, text) in enumerate(self._recent):
-            write_label(image, text, (12, 28 + 28 * row), 0.6)
+        recent = [*self._recent, *((stamp, event) for event in result.events)]
+        self._recent = [(at, event) for at, event in recent[-4:] if 0 <= stamp - at < _CAPTION_SECONDS]
+        for row, (_, event) in enumerate(self._recent):
+            text = f"{event.type}: {name_of(event.object, event.name)}"
+            write_label(image, text, (12, 28 + 28 * row), 0.6, ink_of(event.object))
         return image

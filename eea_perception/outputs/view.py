@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from ..camera.rig import Camera
-from ..messages.overlay import outlines
+from ..messages.overlay import name_of, outlines
 from ..parameters import Parameters
 from ..physics.bodies import level_axes
 from ..scene.observation import Observation, Rectangle, Rejection
@@ -85,7 +85,7 @@ def _found(thing: Object, observation: Observation, camera: Camera) -> Found:
     parts = [tracked.part for group in groups for tracked in group.parts]
     return Found(
         thing.id,
-        f"{thing.name} ({thing.id})" if thing.name else f"object {thing.id}",
+        name_of(thing.id, thing.name),
         [_part_in_words(part, observation.setting.metric) for part in parts],
         _plain(groups[0].bbox),
         [rounded(loop, 1) for part in parts for loop in outlines(part, camera)],
