@@ -5,6 +5,7 @@ from known_results import known_result
 
 from eea_perception.cli.track import describe
 from eea_perception.experiments.filming_scenes import solid
+from eea_perception.messages.words import height_text, share_text
 from eea_perception.outputs.lines import Tally
 from eea_perception.outputs.rejections import MOST_REJECTIONS
 from eea_perception.outputs.summary import Summary, read_summary, write_summary
@@ -65,3 +66,8 @@ def test_a_lost_object_keeps_its_reason(tmp_path):
     summary = summary_of(tmp_path, [known_result(BALL), known_result(BALL, 15, events=[lost])])
     assert [(loss.frame, loss.reason) for loss in summary.losses] == [(15, "left the image")]
     assert "Lost     object 1 at 0.50 s: left the image" in describe(summary, tmp_path)
+
+
+def test_rounding_never_says_all_or_none_of_some_nor_minus_zero():
+    assert [share_text(share) for share in (0, 0.001, 0.5, 0.999, 1)] == ["0%", "1%", "50%", "99%", "100%"]
+    assert [height_text(height) for height in (-0.0002, 0.11999)] == ["0.0 cm", "12.0 cm"]

@@ -111,7 +111,7 @@ def test_a_name_stays_text_and_one_camera_is_declared():
 
 def test_the_folder_holds_each_object_as_last_seen(tmp_path):
     writer = UrdfWriter(tmp_path, Parameters(density=1000))
-    writer.add(known_result({1: hammer(), 2: LEVER, 3: BASE}))
+    writer.add(known_result({1: hammer(), 2: LEVER, 3: moved(BASE, (0, 0.3, 0))}))
     writer.add(known_result({1: BASE, 2: LEVER}, states={2: "lost"}))
     writer.close()
     assert sorted(path.stem for path in (tmp_path / "urdf").iterdir()) == ["object_1", "object_2", "object_3"]

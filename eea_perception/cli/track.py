@@ -86,13 +86,14 @@ def track_recording(
 
 def describe(summary: Summary, out: Path) -> str:
     """A few lines for a person."""
+    from ..messages.words import height_text, share_text
     from ..outputs.summary import UP_SOURCES
 
     dropped = sum(summary.frames_dropped.values())
     scale = "in metres" if summary.metric else "one camera, so not metric"
     frames = f"{summary.frames} frames ({summary.seconds:.1f} s)" if summary.frames > 1 else "1 frame"
-    share = summary.frames_tracked / summary.frames
-    objects = f"{summary.objects}, in {share:.0%} of frames; {summary.median_ms:g} ms a frame"
+    share = share_text(summary.frames_tracked / summary.frames)
+    objects = f"{summary.objects}, in {share} of frames; {summary.median_ms:g} ms a frame"
     events = ", ".join(f"{count} {kind}" for kind, count in summary.events.items())
     lines = [
         f"Read     {frames} of {summary.source}" + f"; {dropped} more dropped" * bool(dropped),
@@ -102,12 +103,17 @@ def describe(summary: Summary, out: Path) -> str:
     ]
     lifts = []
     for lift in summary.lifts:
-        height = f"{100 * lift.peak_height:.1f} cm" if lift.metric else f"{lift.peak_height:.3g} units"
+        height = height_text(lift.peak_height, lift.metric)
         ending = "still up at the end" if lift.ended_by == "end" else f"then {lift.ended_by}"
         lifts.append(
             f"object {lift.object} at {lift.seconds:.2f} s, to {height}, for {lift.duration:.2f} s, {ending}"
         )
-    lines += listed("Lift", lifts, "lifts.csv") + _doubts(summary)
+    merged = [
+        f"object {one.object} is part of object {one.into} from {one.seconds:.2f} s"
+        for one in summary.departures
+        if one.cause == "merged"
+    ]
+    lines += listed("Lift", lifts, "lifts.csv") + listed("Merged", merged, "summary.json") + _doubts(summary)
     lines.append(f"Verdict  {summary.verdict}: {'; '.join(summary.verdict_reasons)}")
     report = out / "report.html"
     return "\n".join([*lines, f"Results  {out}" + (f"; open {report}" if report.exists() else "")])

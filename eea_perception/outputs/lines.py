@@ -10,15 +10,17 @@ from typing import TYPE_CHECKING
 
 from ..messages.records import event_line, frame_line, rejection_text
 from ..parameters import Parameters
+from .lift_log import LiftLog
 from .out_folder import EVENTS, FRAMES
 from .rejections import RejectionList
-from .summary import Lift, Loss, Summary
+from .roster import Roster
+from .summary import Loss, Summary
 from .verdict import Witness
 
 if TYPE_CHECKING:
     from ..perception import Result
 
-MOST_LOSSES = 100
+MOST_LOSSES = MOST_DEPARTURES = 100
 
 
 class LineWriter:
@@ -50,36 +52,33 @@ def _append(file: FileIO, line: bytes) -> None:
 
 
 class Tally:
-    """Keeps a Summary up to date. Its memory grows with the lifts, not with the frames."""
+    """Keeps a Summary up to date. Its memory grows with the lifts and objects, not with the frames."""
 
     def __init__(self, summary: Summary) -> None:
         self._summary = summary
-        self._lifted: dict[int, Lift] = {}  # by object
+        self._roster = Roster()
+        self._lifts = LiftLog(summary.lifts, summary.input, self._roster)
         self._times: Counter[float] = Counter()
-        self._last: tuple[int, float] | None = None  # epoch, stamp
-        self._newest_object = -1
+        self._stamp: float | None = None
         self._rejections, self._witness = RejectionList(), Witness()
 
     def add(self, result: Result) -> None:
         summary, observation = self._summary, result.observation
-        epoch, stamp = self._last or (observation.epoch, observation.stamp)
-        self._last = observation.epoch, observation.stamp
-        summary.seconds += max(observation.stamp - stamp, 0)
-        if epoch != observation.epoch:
-            self._newest_object = -1
-            while self._lifted:
-                self._lifted.popitem()[1].ended_by = "reset"
+        if self._stamp is not None:
+            summary.seconds += max(observation.stamp - self._stamp, 0)
+        self._stamp = observation.stamp
+        self._roster.add(result, summary.seconds)
         summary.frames += 1
         summary.frames_tracked += any(thing.state != "lost" for thing in result.structure.objects)
-        summary.objects += sum(thing.id > self._newest_object for thing in result.structure.objects)
-        self._newest_object = max([self._newest_object, *(thing.id for thing in result.structure.objects)])
+        summary.objects = self._roster.count
         summary.frame_id, summary.metric = observation.frame_id, observation.setting.metric
         summary.up, summary.up_source = tuple(observation.setting.up.tolist()), observation.setting.up_source
         self._times[float(f"{result.ms:.2g}")] += 1
-        self._follow_lifts(result)
+        self._lifts.add(result, summary.seconds)
         self._rejections.add(observation)
         self._witness.add(result, summary.seconds)
         for event in result.events:
+            summary.events[event.type] = summary.events.get(event.type, 0) + 1
             if event.type == "lost" and len(summary.losses) < MOST_LOSSES:
                 seconds = round(summary.seconds, 3)
                 summary.losses.append(Loss(int(event.object), event.frame, seconds, event.reason))
@@ -87,6 +86,7 @@ class Tally:
     def close(self, doubts: Sequence[str] = ()) -> None:
         summary, below = self._summary, 0
         summary.seconds = round(summary.seconds, 3)
+        summary.departures = list(self._roster.departures.values())[:MOST_DEPARTURES]
         for summary.median_ms in sorted(self._times):
             if 2 * (below := below + self._times[summary.median_ms]) >= summary.frames:
                 break
@@ -99,29 +99,3 @@ class Tally:
             cause = next((one.reason for one in summary.rejections if one.standing), "try another target")
             summary.warnings.append(f"Nothing was modelled, so this run says nothing about lifts: {cause}")
         self._witness.judge(summary, doubts)
-
-    def _follow_lifts(self, result: Result) -> None:
-        summary, stamp = self._summary, result.observation.stamp
-        for thing in result.structure.objects:
-            if lift := self._lifted.get(thing.id):
-                lift.peak_height = max(lift.peak_height, round(float(thing.height), 4))
-                lift.duration = round(stamp - lift.onset, 3)
-        for event in result.events:
-            summary.events[event.type] = summary.events.get(event.type, 0) + 1
-            if event.type == "lift":
-                onset, since = round(float(event.onset), 6), float(stamp - event.onset)
-                seconds, height = round(summary.seconds - since, 3), round(float(event.height), 4)
-                lift = Lift(
-                    summary.input,
-                    int(event.object),
-                    onset,
-                    seconds,
-                    height,
-                    round(since, 3),
-                    "end",
-                    summary.metric,
-                )
-                self._lifted[event.object] = lift
-                summary.lifts.append(lift)
-            elif event.type in ("place", "drop", "lost") and (lift := self._lifted.pop(event.object, None)):
-                lift.ended_by, lift.duration = event.type, round(max(float(event.onset) - lift.onset, 0.0), 3)

@@ -47,6 +47,16 @@ class Loss(msgspec.Struct):
     reason: str | None
 
 
+class Departure(msgspec.Struct):
+    """An object that frames ceased to list, though it was not lost."""
+
+    object: int
+    frame: int  # the first without it
+    seconds: float  # into the recording
+    cause: Literal["merged", "withdrawn", "reset"]
+    into: int | None = None  # the object that it is part of, if it merged
+
+
 class Summary(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     status: Literal["running", "done", "interrupted", "failed"] = "running"
@@ -63,10 +73,11 @@ class Summary(msgspec.Struct, kw_only=True):
     frames_dropped: dict[str, int] = {}  # by cause
     seconds: float = 0.0
     median_ms: float = 0.0
-    objects: int = 0
+    objects: int = 0  # those that merged count as one
     events: dict[str, int] = {}  # by type
     lifts: list[Lift] = []
     losses: list[Loss] = []  # the first ones
+    departures: list[Departure] = []  # the first ones
     rejections: list[Rejected] = []
     rejections_omitted: int = 0
     warnings: list[str] = []
@@ -101,8 +112,9 @@ def _write_in_place(path: Path, summary: Summary) -> None:
     """Over the summary that says `running`, which takes no more of the disk."""
     data, room = msgspec.json.encode(summary), path.stat().st_size
     if len(data) > room:
-        lists = {"lifts": [], "losses": [], "rejections": [], "warnings": summary.warnings[-1:]}
-        data = msgspec.json.encode(msgspec.structs.replace(summary, frames_dropped={}, **lists))
+        lists: dict[str, Any] = {name: [] for name in ("lifts", "losses", "departures", "rejections")}
+        brief = msgspec.structs.replace(summary, frames_dropped={}, warnings=summary.warnings[-1:], **lists)
+        data = msgspec.json.encode(brief)
     with path.open("r+b") as file:
         file.write(data.ljust(room))
 
