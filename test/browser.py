@@ -49,11 +49,15 @@ class Tab:
         return answer["result"]
 
     def open(self, page, width=1200, height=900, density=1, fragment=""):
-        size = {"width": width, "height": height, "deviceScaleFactor": density, "mobile": False}
-        self.call("Emulation.setDeviceMetricsOverride", **size)
+        self._set_window(width, height, density)
         self.call("Page.navigate", url=page.as_uri() + fragment)
         while self.value("document.readyState") != "complete":
             pass
+
+    def resize(self, width, height):
+        """Returns once the page has been told of it."""
+        self._set_window(width, height, 1)
+        self.value("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def value(self, script):
         answer = self.call("Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True)
@@ -91,6 +95,10 @@ class Tab:
         for key in keys:
             text = "\r" * (key == "Enter")  # which is what presses a button
             self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text, modifiers=modifiers)
+
+    def _set_window(self, width, height, density):
+        size = {"width": width, "height": height, "deviceScaleFactor": density, "mobile": False}
+        self.call("Emulation.setDeviceMetricsOverride", **size)
 
     def _next_message(self):
         while b"\0" not in self._unread:

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import cv2
+import msgspec
 import numpy as np
 
-from ..messages.overlay import outlines
+from ..messages.overlay import outlines, spaced
 from ..physics.bodies import level_axes
 from ..scene.geometry import Array
 
 if TYPE_CHECKING:
     from ..perception import Result
 
-MOST_SHOTS, MOST_EVENT_SHOTS, MOST_SPANS = 72, 24, 400
-_WIDEST, _MOST_QUERIED = 640, 1200
+MOST_SHOTS, MOST_SPANS = 72, 400
+MOST_BYTES = 5_000_000  # of pictures
+_WIDEST, _NARROWEST = 640, 160
+_DOT_SPACING, _MOST_QUERIED = 1 / 128, 600  # of the picture's longer side; in a frame
+_OUTLINE_ERROR = 0.25  # pixels
 
 _Point = tuple[float, float]  # height, time
 
@@ -49,55 +54,83 @@ class Trace:
         self._spans[number] = min(least, point), max(most, point)
 
 
+class Moment(NamedTuple):
+    """A frame, which costs nothing to hold until it proves worth a picture."""
+
+    number: int  # its place in the run
+    time: float
+    result: Result
+    heights: Mapping[int, float]  # of the objects that are not lost
+
+
 class Album:
-    """Evenly spaced frames, and those of the first events, each with its model."""
+    """Evenly spaced frames, and every one that it is told to keep, each with its model."""
 
     def __init__(self) -> None:
-        self.shots: list[dict[str, Any]] = []
         self._even: list[dict[str, Any]] = []
-        self._eventful: list[dict[str, Any]] = []
+        self._kept: dict[int, dict[str, Any]] = {}
         self._spacing = 0.06  # seconds: every other frame at 30 a second
-        self._heading: tuple[int, Array] | None = None  # each epoch's first camera pose
+        self._headings: dict[int, Array] = {}  # each epoch's first camera pose
 
-    def offer(self, time: float, result: Result, eventful: bool) -> None:
-        if eventful and len(self._eventful) < MOST_EVENT_SHOTS:
-            self._eventful.append(self._shot(time, result))
-        elif not self._even or time - self._even[-1]["time"] >= self._spacing:
-            self._even.append(self._shot(time, result))
+    def offer(self, moment: Moment) -> None:
+        observation = moment.result.observation
+        self._headings.setdefault(observation.epoch, observation.camera_pose)
+        if not self._even or moment.time - self._even[-1]["time"] >= self._spacing:
+            self._even.append(self._shot(moment))
             if len(self._even) > MOST_SHOTS:
                 self._even = self._even[::2]
                 self._spacing = 0.95 * float(np.median(np.diff([shot["time"] for shot in self._even])))
 
-    def finish(self, time: float, last: Result) -> None:
-        shots = (*self._even, *self._eventful, self._shot(time, last))
-        self.shots = [
-            shot for _, shot in sorted({(shot["time"], shot["frame"]): shot for shot in shots}.items())
-        ]
+    def keep(self, moment: Moment) -> None:
+        if moment.number not in self._kept:
+            self._kept[moment.number] = self._shot(moment)
 
-    def _shot(self, time: float, result: Result) -> dict[str, Any]:
+    def shots(self, best: int | None = None) -> list[dict[str, Any]]:
+        """In order. Where there are many, all but the `best` are made smaller, and none is left out."""
+        shots = {shot["number"]: shot for shot in self._even} | self._kept
+        if (share := MOST_BYTES / (sum(len(shot["jpeg"]) for shot in shots.values()) or 1)) < 1:
+            _shrink((shot for number, shot in shots.items() if number != best), share)
+        return [shots[number] for number in sorted(shots)]
+
+    def _shot(self, moment: Moment) -> dict[str, Any]:
+        result = moment.result
         observation, camera = result.observation, result.pair.cameras[0]
-        if self._heading is None or self._heading[0] != observation.epoch:
-            self._heading = observation.epoch, observation.camera_pose
-        axes, support = level_axes(observation.setting.up, self._heading[1]), observation.setting.support
+        axes = level_axes(observation.setting.up, self._headings[observation.epoch])
+        support = observation.setting.support
         queried = result.insight.queried[0] if result.insight.queried else np.empty((0, 2))
+        queried = spaced(queried, _DOT_SPACING * max(camera.width, camera.height))
         objects = [thing for thing in result.structure.objects if thing.state != "lost"]
         floor = None
         if support is not None and objects:
             above = objects[0].pose[:3, 3]
             floor = float(above @ axes[:, 2] - support.height_of(above))
         return {
+            "number": moment.number,
             "frame": observation.frame,
-            "time": round(time, 3),
+            "time": round(moment.time, 3),
             "size": (camera.width, camera.height),
             "jpeg": jpeg_of(result.pair.images[0]),
-            "queried": np.rint(queried[:: 1 + len(queried) // _MOST_QUERIED]).astype(int).tolist(),
+            "queried": _packed(np.rint(queried[:: 1 + len(queried) // _MOST_QUERIED]).astype(int).tolist()),
             "pixels": int(observation.pixels),
             "ms": round(result.ms, 2),
             "floor": floor,
-            "states": {thing.id: (thing.state, float(thing.height)) for thing in objects},
+            "states": {thing.id: (thing.state, moment.heights[thing.id]) for thing in objects},
             "rejected": [list(map(int, one.bbox)) for one in observation.rejections if one.bbox],
-            "parts": _parts(result, axes),
+            "parts": _packed(_parts(result, axes)),
         }
+
+
+def _packed(data: object) -> msgspec.Raw:
+    """As JSON, numbers take a tenth of the memory."""
+    return msgspec.Raw(msgspec.json.encode(data))
+
+
+def _shrink(shots: Iterable[dict[str, Any]], share: float) -> None:
+    """To about this share of their bytes, which fall more slowly than a picture's area."""
+    for shot in shots:
+        image = cv2.imdecode(np.frombuffer(shot["jpeg"], np.uint8), cv2.IMREAD_UNCHANGED)
+        if image is not None and (side := max(image.shape)) > _NARROWEST:
+            shot["jpeg"] = jpeg_of(image, max(round(side * share**0.7), _NARROWEST))
 
 
 def jpeg_of(image: Array, widest: int = _WIDEST, quality: int = 60) -> bytes:
@@ -119,12 +152,16 @@ def _parts(result: Result, axes: Array) -> list[dict[str, Any]]:
             "axes": rounded(tracked.part.rotation.T @ axes, 3),
             "size": rounded(tracked.part.size, 4),
             "colour": rounded(tracked.part.colour, 2),
-            "outlines": [rounded(loop, 1) for loop in outlines(tracked.part, result.pair.cameras[0])],
+            "outlines": [_corners(loop) for loop in outlines(tracked.part, result.pair.cameras[0])],
         }
         for group in result.observation.groups
         if group.presence != "lost"
         for tracked in group.parts
     ]
+
+
+def _corners(loop: Array) -> Any:
+    return rounded(cv2.approxPolyDP(loop.astype(np.float32), _OUTLINE_ERROR, True)[:, 0], 1)
 
 
 def rounded(values: Any, digits: int) -> Any:

@@ -18,10 +18,9 @@ function verdictOf(row) {
 
 function liftsOf({ lifts }) {
   const told = lifts.slice(0, MOST_LIFTS).map((lift) => {
-    const height = lift.metric ? `${(100 * lift.peak_height).toFixed(1)} cm, ` : "";
-    const ending = lift.ended_by === "end" ? "still up at the end" : `then ${lift.ended_by}`;
-    const span = `${lift.seconds.toFixed(1)} to ${(lift.seconds + lift.duration).toFixed(1)} s`;
-    return line(span, " ", html("small", {}, height + ending));
+    const height = lift.metric ? `${heightText(lift.peak_height, true)}, ` : "";
+    const span = `${fixed(lift.seconds, 1)} to ${fixed(lift.seconds + lift.duration, 1)} s`;
+    return line(span, " ", html("small", {}, height + endingOf(lift)));
   });
   return lifts.length > MOST_LIFTS ? [...told, line(`and ${lifts.length - MOST_LIFTS} more`)] : told;
 }
@@ -32,8 +31,8 @@ const COLUMNS = {
   name: ["Episode", (row) => [line(linked(row, row.name)), html("small", {}, row.input)], (row) => row.name],
   verdict: ["Verdict", verdictOf, (row) => STATES.indexOf(row.state)],
   lifts: ["Lifts", liftsOf, (row) => row.lifts[0]?.seconds],
-  tracked: ["Tracked", (row) => row.tracked == null ? [] : [`${Math.round(100 * row.tracked)}%`], (row) => row.tracked],
-  seconds: ["Length", (row) => row.seconds == null ? [] : [`${row.seconds.toFixed(1)} s`], (row) => row.seconds],
+  tracked: ["Tracked", (row) => row.tracked == null ? [] : [shareText(row.tracked)], (row) => row.tracked],
+  seconds: ["Length", (row) => row.seconds == null ? [] : [`${fixed(row.seconds, 1)} s`], (row) => row.seconds],
 };
 const rowOf = (row) => html("tr", {}, ...Object.entries(COLUMNS).map(([name, [, cell]]) => html("td", { class: name }, ...cell(row))));
 
