@@ -17,6 +17,7 @@ from eea_perception.papers.lindblad.growth import grow, parabola_step
 from eea_perception.papers.lindblad.operators import Breeder, Focus
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
+from eea_perception.rendering.bullet import BulletRenderer
 from eea_perception.scene.geometry import make_pose, rotation_vector
 
 LINDBLAD = Parameters(method="lindblad2002", target=("scene",), lindblad_renderings=300)
@@ -156,6 +157,41 @@ def test_pybullet_scores_the_same_search_each_time():
     parameters = replace(LINDBLAD, renderer="pybullet", lindblad_renderings=40, lindblad_demes=False)
     first, second = (Modeler(parameters).update(PAIR) for _ in range(2))
     assert np.array_equal(first.light.direction, second.light.direction)
+
+
+def test_pybullet_is_given_as_long_a_search_as_rays(monkeypatch):
+    """With a tenth as many renderings, either misses whole blocks."""
+    modelers = [
+        Modeler(replace(LINDBLAD, renderer=name, lindblad_renderings=0)) for name in ("rays", "pybullet")
+    ]
+    asked = []
+    monkeypatch.setattr(Evolution, "run", lambda _, renderings: asked.append(renderings))
+    monkeypatch.setattr(Evolution, "champions", lambda _: [truth()])
+    for modeler in modelers:
+        modeler.update(PAIR)
+    assert asked == [200_000] * 2
+
+
+def test_pybullet_draws_only_the_blocks_that_changed_and_agrees_with_rays(monkeypatch):
+    bullet, rays, one, drawn = judge_of("pybullet"), judge_of(), truth(), []
+    draw = BulletRenderer.draw
+    monkeypatch.setattr(BulletRenderer, "draw", lambda *given: drawn.append(1) or draw(*given))
+
+    def drawings(sampling):
+        drawn.clear()
+        scene = graph.place(one.rows), one.direction, sampling
+        (index, cosines), (true_index, true_cosines) = bullet.render(*scene), rays.render(*scene)
+        assert (index != true_index).sum() <= 2
+        assert (abs(cosines - true_cosines) > 0.01).sum() <= 4
+        return len(drawn)
+
+    left, right, everything = rays.views[0][0], rays.views[1][3], 2 * len(BLOCKS)  # each has a shadow
+    assert [drawings(left), drawings(right), drawings(left)] == [everything, everything, 0]
+    for _ in range(2):  # partly into the ground and then wholly, where it casts no shadow
+        one.rows[0, graph.SHIFT + 2] -= 1.2 * one.rows[0, graph.HALF + 2]
+        assert drawings(left) == 2
+    one.direction = one.direction * (-1, 1, 1)
+    assert drawings(left) == everything
 
 
 def test_a_colour_as_the_target_keeps_only_its_blocks():

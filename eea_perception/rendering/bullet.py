@@ -15,14 +15,15 @@ import numpy as np
 from ..camera.rig import Camera
 from ..physics.meshes import unit_mesh
 from ..physics.world import World
-from ..scene.geometry import Array, Plane, inverse, make_pose, transform, unit
+from ..scene.geometry import Array, Plane, make_pose, unit
 from ..scene.observation import Light
 from ..scene.parts import Part, Shape
-from .window import CUBE_POINTS, pixels_in, pressing, stretched, window_of
+from .framing import framed, viewed
+from .window import pixels_in, pressing, stretched, window_of
 
 OPTICAL_TO_OPENGL = np.diag([1.0, -1.0, -1.0, 1.0])
+LOWEST_LIGHT = 0.02  # the cosine to the floor below which a light casts no shadows
 _SIDES = (16, 24, 32, 48, 64, 96)
-_WIDEST = 4096  # pixels in a side of one rendering; the rim of a fisheye would ask for any number
 
 
 class Picture(NamedTuple):
@@ -54,8 +55,8 @@ class BulletRenderer:
         for number, part in enumerate(parts):
             for shape, cube in _pieces(part):
                 if window := window_of(cube, camera):
-                    ideal = _undistorted(camera, pixels_in(window))
-                    depth, facing = self._draw(shape, cube, camera, ideal, -lamp.direction @ part.rotation)
+                    ideal = undistorted(camera, pixels_in(window))
+                    depth, facing = self.draw(shape, cube, camera, ideal, -lamp.direction @ part.rotation)
                     nearer = depth < picture.depth[window]
                     picture.depth[window][nearer] = depth[nearer]
                     picture.index[window][nearer] = number
@@ -64,11 +65,11 @@ class BulletRenderer:
 
     def index_along(self, parts: Sequence[Part], camera: Camera, pixels: Array) -> Array:
         """The nearest part at each raw pixel (n, 2), given as x, y; -1 where there is none."""
-        ideal = _undistorted(camera, np.reshape(pixels, (-1, 2)))
+        ideal = undistorted(camera, np.reshape(pixels, (-1, 2)))
         nearest, index = np.full(len(ideal), np.inf), np.full(len(ideal), -1)
         for number, part in enumerate(parts):
             for shape, cube in _pieces(part):
-                depth, _ = self._draw(shape, cube, camera, ideal)
+                depth, _ = self.draw(shape, cube, camera, ideal)
                 index[depth < nearest] = number
                 nearest = np.minimum(nearest, depth)
         return index
@@ -76,23 +77,20 @@ class BulletRenderer:
     def _lay_floor(
         self, picture: Picture, parts: Sequence[Part], camera: Camera, light: Light, floor: Plane
     ) -> None:
-        ideal = _undistorted(camera, pixels_in((slice(0, camera.height), slice(0, camera.width))))
-        a, b, c = floor.normal @ camera.pose[:3, :3] @ np.linalg.inv(camera.matrix)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            depth = -floor.height_of(camera.centre) / (a * ideal[..., 0] + b * ideal[..., 1] + c)
-        picture.depth[:] = np.where(depth > 0, depth, np.inf)
+        ideal = undistorted(camera, pixels_in((slice(0, camera.height), slice(0, camera.width))))
+        picture.depth[:] = floor_depth(floor, camera, ideal)
         seen = np.isfinite(picture.depth)
         facing, shades = -float(light.direction @ floor.normal), _shades(light.floor, light)
         picture.colour[seen] = shades[round(255 * max(facing, 0))]
-        if facing < 0.02:
+        if facing < LOWEST_LIGHT:
             return
         press = pressing(light.direction, floor)
         for shape, cube in (piece for part in parts for piece in _pieces(part)):
             if window := window_of(press @ cube, camera):
-                shadow = np.isfinite(self._draw(shape, press @ cube, camera, ideal[window])[0])
+                shadow = np.isfinite(self.draw(shape, press @ cube, camera, ideal[window])[0])
                 picture.colour[window][shadow & seen[window]] = shades[0]
 
-    def _draw(
+    def draw(
         self,
         shape: Shape,
         cube: Array,
@@ -102,24 +100,18 @@ class BulletRenderer:
     ) -> tuple[Array, Array]:
         """At undistorted pixels (..., 2): the depth of one solid, and its cosine to the light out of 255."""
         depth, facing = np.full(ideal.shape[:-1], np.inf), np.zeros(ideal.shape[:-1], np.uint8)
-        view = inverse(camera.pose) @ cube
-        points = transform(view, CUBE_POINTS)
-        far = 1.5 * points[:, 2].max()
-        if far <= 0:
+        view, least, most = viewed(np.ascontiguousarray(cube, float), camera.lens)
+        pixels = np.ascontiguousarray(ideal, np.int64).reshape(-1, 2)
+        held, at, window = framed(view, camera.lens, (int(camera.width), int(camera.height)), pixels)
+        if most <= 0 or not len(held):
             return depth, facing
-        near = max(points[:, 2].min() / 2, far / 1000)
-        held = _held(points, camera, ideal[..., 0], ideal[..., 1])
-        x, y = ideal[..., 0][held], ideal[..., 1][held]
-        if not len(x):
-            return depth, facing
-        left, top = int(x.min()), int(y.min())
-        width, height = int(x.max()) - left + 1, int(y.max()) - top + 1
+        far = 1.5 * most
+        near = max(least / 2, far / 1000)
         self._show(shape, camera.focal * math.hypot(*view[:3, 0]) / 2 / max(view[2, 3], near))
         _, _, colours, buffer, _ = self._world.getCameraImage(
-            width,
-            height,
+            *window[2:],
             (OPTICAL_TO_OPENGL @ view).T.ravel().tolist(),
-            projection(camera.matrix, (left, top, width, height), near, far),
+            projection(camera.matrix, window, near, far),
             lightDirection=list(to_light),
             lightAmbientCoeff=0,
             lightDiffuseCoeff=1,
@@ -127,9 +119,9 @@ class BulletRenderer:
             renderer=self._world.ER_TINY_RENDERER,
             flags=self._world.ER_NO_SEGMENTATION_MASK,
         )
-        at = (y - top) * width + x - left
-        depth[held] = depth_from(np.ravel(buffer)[at], near, far)  # built without NumPy, it returns tuples
-        facing[held] = np.ravel(colours)[4 * at]
+        # Built without NumPy, pybullet returns tuples.
+        depth.ravel()[held] = depth_from(np.ravel(buffer)[at], near, far)
+        facing.ravel()[held] = np.ravel(colours)[4 * at]
         return depth, facing
 
     def _show(self, shape: Shape, radius: float) -> None:
@@ -185,7 +177,7 @@ def _pieces(part: Part) -> Iterator[tuple[Shape, Array]]:
         yield Shape.SPHERE, stretched(part.pose @ make_pose((0, 0, end)), np.full(3, width))
 
 
-def _undistorted(camera: Camera, pixels: Array) -> Array:
+def undistorted(camera: Camera, pixels: Array) -> Array:
     """For raw pixels (..., 2), the nearest whole pixels of the same camera without its distortion."""
     if camera.equidistant or any(camera.distortion):
         rays = camera.rays(pixels) @ camera.pose[:3, :3] @ camera.matrix.T
@@ -193,15 +185,12 @@ def _undistorted(camera: Camera, pixels: Array) -> Array:
     return pixels if pixels.dtype.kind == "i" else np.rint(pixels).astype(int)
 
 
-def _held(points: Array, camera: Camera, x: Array, y: Array) -> Array:
-    """Which undistorted pixels lie in the rectangle round these points of the camera's frame."""
-    size = np.array((camera.width, camera.height))
-    least = np.minimum(size - _WIDEST, 0) / 2
-    most = size - least
-    if points[:, 2].min() > 0:
-        seen = (points / points[:, 2:]) @ camera.matrix[:2].T
-        least, most = np.maximum(seen.min(0) - 1, least), np.minimum(seen.max(0) + 1, most)
-    return (x >= least[0]) & (x <= most[0]) & (y >= least[1]) & (y <= most[1])
+def floor_depth(floor: Plane, camera: Camera, ideal: Array) -> Array:
+    """Along the optical axis, at undistorted pixels (..., 2); infinite above the horizon."""
+    a, b, c = floor.normal @ camera.pose[:3, :3] @ np.linalg.inv(camera.matrix)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        depth = -floor.height_of(camera.centre) / (a * ideal[..., 0] + b * ideal[..., 1] + c)
+    return np.where(depth > 0, depth, np.inf)
 
 
 def _shades(colour: Sequence[float], light: Light) -> Array:

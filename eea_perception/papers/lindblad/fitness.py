@@ -11,11 +11,9 @@ import numpy as np
 
 from ...camera.rig import Camera
 from ...compiled import kernel
-from ...rendering.genes import parts_of
 from ...rendering.shade import bundle, fill_exposure, fill_hits
 from ...scene.geometry import Array
-from ...scene.observation import Light
-from .graph import AMBIENT, COLOUR, CONNECTION, GROUND, HALF, Individual, place
+from .graph import AMBIENT, COLOUR, CONNECTION, HALF, Individual, place
 
 WIDTH = 100  # of the images that are compared
 SKIP = 2  # every second pixel of every second row is visited
@@ -59,17 +57,10 @@ Renderer = Callable[[Array, Array, Sampling], tuple[Array, Array]]
 def renderer_named(name: str) -> Renderer:
     if name == "rays":
         return lambda blocks, direction, sampling: _render(blocks, direction, sampling.rays)
-    from ...rendering.bullet import BulletRenderer
+    from .drawing import BlockDrawer
 
-    bullet, white = BulletRenderer(), (1.0, 1.0, 1.0)
-
-    def render(blocks: Array, direction: Array, sampling: Sampling) -> tuple[Array, Array]:
-        parts = [replace(part, colour=white) for part in parts_of(blocks)]
-        picture = bullet.picture(parts, sampling.camera, Light(direction, 0.0, white, white), GROUND)
-        cosines = np.where(np.isfinite(picture.depth), picture.colour[..., 0] / 255, max(-direction[2], 0))
-        return picture.index.ravel(), cosines.ravel().astype(np.float32)
-
-    return render
+    drawer = BlockDrawer()
+    return lambda blocks, direction, sampling: drawer.draw(blocks, direction, sampling.camera)
 
 
 class Verdict(NamedTuple):

@@ -21,7 +21,7 @@ from .demes import Evolution
 from .fitness import Sampling, renderer_named
 from .graph import AMBIENT, Individual, light_of, parts_in, place
 
-RENDERINGS = {"rays": 200_000, "pybullet": 20_000}
+RENDERINGS = 200_000  # with a tenth of these, whole blocks are missed
 _LATER_SHARE = 50  # a later frame gets one in this many of the first frame's renderings
 _CHANGED = 0.04  # mean change in the colours that a block covered, above which it may have moved
 _MATCHES = 0.1  # difference in colour within which a pixel fits
@@ -52,7 +52,7 @@ class LindbladMethod:
 
     def update(self, pair: StereoPair, setting: Setting) -> tuple[tuple[Group, ...], int, Light | None]:
         evolution = self.evolution
-        effort = self.parameters.lindblad_renderings or RENDERINGS[self.parameters.renderer]
+        effort = self.parameters.lindblad_renderings or RENDERINGS
         if self.ground is None:
             self.ground = self._lay_ground(pair, setting)
         else:
