@@ -22,10 +22,13 @@ from eea_perception.experiments.filming_scenes import (
     solid,
     stack,
 )
-from eea_perception.messages.records import encode_observation
+from eea_perception.messages.records import decode_observation, encode_observation
 from eea_perception.modeling.modeler import Modeler
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
+from eea_perception.rendering.bullet import BulletRenderer
+from eea_perception.rendering.genes import genes_of
+from eea_perception.rendering.miss import miss_at
 from eea_perception.scene.geometry import make_pose
 
 BALL = [solid("sphere", 0.07, (0, 0, 0.035))]
@@ -63,6 +66,12 @@ def red(**more):
 
 def watch(modeler, studio, scenes, start=0):
     return [modeler.update(studio.film((start + n) / 30, parts)) for n, parts in enumerate(scenes)]
+
+
+def outline_overlap(found, true, camera):
+    pixels = np.mgrid[: camera.width, : camera.height].reshape(2, -1).T
+    first, second = (miss_at(genes_of(parts), camera, pixels) < 0 for parts in (found, true))
+    return (first & second).sum() / (first | second).sum()
 
 
 def ids_in(observation):
@@ -176,7 +185,7 @@ def test_a_block_set_on_its_twin_and_taken_off_lifts_only_itself(target):
         upper = moved(lower, (x, 0, z))
         result = perception.update(studio.film(n / 30, lower + upper))
         lifts += [event.object for event in result.events if event.type == "lift"]
-    assert len(set(lifts)) == 1
+    assert set(lifts) == {max(result.structure.objects, key=lambda thing: thing.pose[2, 3]).id}
     assert [len(group.parts) for group in result.observation.groups] == [1, 1]
     assert volume_overlap(parts_in(result.observation), lower + upper) > 0.8
 
@@ -191,7 +200,10 @@ def test_flush_blocks_that_part_are_not_taken_for_one_that_rises(baseline):
         result = perception.update(studio.film(n / 30, scene))
         events += [event.type for event in result.events]
     assert "lift" not in events
-    assert not baseline or volume_overlap(parts_in(result.observation), scene) > 0.85
+    found, camera = parts_in(result.observation), result.pair.cameras[0]
+    assert outline_overlap(found, scene, camera) > 0.85  # one camera knows no more
+    if baseline:
+        assert volume_overlap(found, scene) > 0.85
 
 
 def test_a_new_thing_is_noticed_while_a_larger_one_is_hidden_elsewhere():
@@ -220,8 +232,11 @@ def test_workspace_and_parts_are_kept_to():
     assert all(part.position[0] < 0.1 for part in parts_in(seen))
 
 
-def test_pybullet_can_score_the_competing_models():
-    (seen,) = watch(red(renderer="pybullet", parts=1), Studio(pinhole_rig(160, 120, 240, 0.12)), [BALL])
+def test_pybullet_can_score_the_competing_models(monkeypatch):
+    modeler, drawn, draw = red(renderer="pybullet", parts=1), [], BulletRenderer.index_along
+    monkeypatch.setattr(BulletRenderer, "index_along", lambda *given: drawn.append(1) or draw(*given))
+    (seen,) = watch(modeler, Studio(pinhole_rig(160, 120, 240, 0.12)), [BALL])
+    assert len(drawn) > 20  # with rays, it draws only the winner
     assert volume_overlap(parts_in(seen), BALL) > 0.8
 
 
@@ -231,6 +246,7 @@ def test_the_same_input_and_seed_give_the_same_result():
         [encode_observation(modeler.update(pair)) for pair in pairs] for modeler in (red(), red())
     )
     assert first == second
+    assert len(parts_in(decode_observation(first[-1]))) == len(hammer())
 
 
 def test_a_jump_in_time_or_a_reset_starts_another_epoch_with_new_ids():

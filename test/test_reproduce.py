@@ -20,6 +20,15 @@ def table(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
+def column(path, name, **where):
+    return np.array([float(row[name]) for row in table(path) if row.items() >= where.items()])
+
+
+def is_plotted(path):
+    """Empty axes are black and white."""
+    return (np.ptp(cv2.imread(str(path)), axis=2) > 50).sum() > 20
+
+
 def test_the_first_paper_with_an_image_of_ones_own(tmp_path):
     cv2.imwrite(
         str(tmp_path / "own.png"), cv2.circle(np.full((300, 500), 200, np.uint8), (250, 150), 70, (9,), -1)
@@ -30,15 +39,29 @@ def test_the_first_paper_with_an_image_of_ones_own(tmp_path):
     )
     assert result.exit_code == 0, result.output
     for name in ("objective_error", "edges", "traces", "parts", "comparison"):
-        assert cv2.imread(str(out / f"{name}.png")).std() > 0
-        assert table(out / f"{name}.csv")
+        assert is_plotted(out / f"{name}.png"), name
     assert {row["target"] for row in table(out / "edges.csv")} == {"box", "your image"}
-    heights = [
-        row
-        for row in table(out / "traces.csv")
-        if (row["run"], row["parameter"]) == ("thirty models", "height")
-    ]
-    assert len(heights) == 15 * 3
+    x, y, told = (
+        column(out / "edges.csv", name, target="your image") for name in ("x", "y", "distance_to_edge")
+    )
+    shrunk = 352 / 500
+    assert len(told) == 2 * 2 * 10  # ways of choosing, trials, rounds
+    assert told == pytest.approx(abs(np.hypot(x - 250 * shrunk, y - 150 * shrunk) - 70 * shrunk), 0.03, 1.5)
+    for target in ("box", "your image"):
+        chosen, random = (
+            column(out / "objective_error.csv", "mean", target=target, pixels=way)
+            for way in ("chosen", "random")
+        )
+        assert chosen[-1] < chosen[0] == random[0]
+    rising, still = (
+        column(out / "traces.csv", "mean", run=run, parameter="height").reshape(15, 3)
+        for run in ("thirty models", "thirty models, nothing moves")
+    )
+    assert (rising == still).all(1).tolist() == [True] * 5 + [False] * 10  # it rests for five cycles
+    assert rising[4] == pytest.approx([2.5] * 3, abs=1)
+    assert column(out / "parts.csv", "parts").tolist() == [2] * 4 + [3] * 4 + [4] * 4
+    paper, fast = (column(out / "comparison.csv", "overlap", method=name) for name in ("kaipa2009", "fast"))
+    assert 0 < paper.min() <= paper.max() < 0.95 < fast.min()
     assert (out / "summary.txt").read_text() in result.output
 
 
@@ -48,8 +71,17 @@ def test_the_second_paper(tmp_path):
     rows = table(tmp_path / "additions.csv")
     assert len({row["setup"] for row in rows}) == 7
     assert all((float(row["light_degrees"]) < 0.01) == (row["setup"] == "fixed light") for row in rows)
-    assert {path.name for path in tmp_path.glob("*.png")} == {"additions.png", "models.png", "comparison.png"}
-    assert {row["method"] for row in table(tmp_path / "comparison.csv")} == {"lindblad2002", "fast"}
+    errors = {row["setup"]: column(tmp_path / "additions.csv", "error", setup=row["setup"]) for row in rows}
+    assert errors["free light"].max() < min(errors["no colour sampling"].min(), errors["no additions"].min())
+    assert {path.stem for path in tmp_path.glob("*.png") if is_plotted(path)} == {
+        "additions",
+        "models",
+        "comparison",
+    }
+    compared = tmp_path / "comparison.csv"
+    paper, fast = (column(compared, "overlap", method=name) for name in ("lindblad2002", "fast"))
+    assert paper.max() < 0.85 < fast.min()
+    assert column(compared, "light_degrees", method="fast").max() < 5
 
 
 def test_bad_input_is_refused_and_nothing_is_overwritten(tmp_path):

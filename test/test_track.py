@@ -234,12 +234,13 @@ def test_help_imports_nothing_heavy():
     for words in (["--help"], ["track", "--help"]):
         command = [sys.executable, "-X", "importtime", "-m", "eea_perception", *words]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
-        assert "Usage: eea" in done.stdout and "numpy" not in done.stderr
+        assert "Usage: eea" in done.stdout and "click" in done.stderr and "numpy" not in done.stderr
 
 
 def test_a_numba_that_cannot_be_imported_names_the_remedy(bags, tmp_path):
-    (tmp_path / "coverage.py").write_text("types = object()")  # as old releases, which have no types.Tracer
+    """Whether an old coverage package breaks numba depends on both their versions, so a stand-in fails."""
+    (tmp_path / "numba.py").write_text("raise AttributeError('coverage.types has no attribute Tracer')")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
     command = [sys.executable, "-m", "eea_perception", "track", bags[1], "-o", tmp_path / "out", *QUICK]
     done = subprocess.run(command, capture_output=True, text=True, env=environment)
-    assert done.returncode == 0 or (done.stderr.count("\n") == 1 and "upgrade coverage" in done.stderr)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "upgrade coverage" in done.stderr
