@@ -9,7 +9,7 @@ import numpy as np
 from ..compiled import inlined, kernel
 from ..rendering.gap import gap_at
 from ..rendering.genes import CENTRE, FREE, HALF, SHAPE, STEP, dot, take_step, triple
-from ..rendering.miss import FAR, ONE, ZERO, f32, fill_miss
+from ..rendering.miss import FAR, ONE, ZERO, f32, fill_capped_miss, fill_miss
 from ..scene.geometry import Array
 from .evidence import FIELDS, INSIDE, KIND, OFFSET, OUTSIDE, PIXEL, RANGE, SCALE, SURFACE, WEIGHT, Evidence
 
@@ -59,6 +59,17 @@ def _softened(error: float) -> float:
 
 
 @kernel
+def _fill_least_gaps(genes: Array, eye: Array, rays: Array, count: int, least: Array) -> None:
+    """For the rays that have a range, in place of their miss."""
+    for n in range(count):
+        if rays[KIND, n] == SURFACE:
+            gap, ray = math.inf, (rays[0, n], rays[1, n], rays[2, n])
+            for k in range(len(genes)):
+                gap = min(gap, gap_at(genes[k], triple(eye, 0), ray, rays[RANGE, n]))
+            least[n] = gap * rays[SCALE, n]
+
+
+@kernel
 def view_loss(genes: Array, evidence: Evidence, view: int, noise: float) -> float:
     """Half the squared error, in units of the noise, while that is small.
 
@@ -66,17 +77,20 @@ def view_loss(genes: Array, evidence: Evidence, view: int, noise: float) -> floa
     something may stand in front, and so does a range that is off, since shiny things give false ones.
     """
     total, scale = ZERO, f32(1 / noise)
-    misses = np.empty((len(genes), evidence.rays.shape[3]), np.float32)
+    misses = np.empty((len(genes) + 1, evidence.rays.shape[3]), np.float32)  # row k: the least of k parts
+    least = misses[-1]
     for eye in range(len(evidence.eyes)):
         rays, count = evidence.rays[view, eye], evidence.counts[view, eye]
-        least, kinds, weights = misses[0], rays[KIND], rays[WEIGHT]
-        for k in range(len(genes)):
-            miss = misses[k]
-            fill_errors(genes[k], evidence.eyes[eye], rays, count, miss)
-            for n in range(count if k else 0):
-                least[n] = miss[n] if miss[n] < least[n] else least[n]
+        offsets, kinds, weights, ranged = rays[OFFSET], rays[KIND], rays[WEIGHT], False
         for n in range(count):
-            error = residual(least[n], kinds[n]) * scale
+            misses[0, n] = FAR
+            ranged |= kinds[n] == SURFACE
+        for k in range(len(genes)):
+            fill_capped_miss(genes[k], evidence.eyes[eye], rays, count, misses[k], misses[k + 1])
+        if ranged:
+            _fill_least_gaps(genes, evidence.eyes[eye], rays, count, least)
+        for n in range(count):
+            error = residual(least[n] - offsets[n], kinds[n]) * scale
             soft = _softened(error)
             total += weights[n] * (soft - ONE) / (ONE if (error > ZERO) & (kinds[n] != SURFACE) else soft)
     return 2.0 * total

@@ -27,6 +27,7 @@ from .genes import (
     along_axes,
     cross,
     dot,
+    from_axes,
     plus,
     rounding_of,
     triple,
@@ -52,14 +53,26 @@ def _capsule(centre: Triple, half: Triple, ray: Triple) -> float:
 
 
 @inlined
+def _facing(gene: Array, offset: Triple) -> tuple[Triple, Triple]:
+    """A round part's x and y axes, spun about its z until the offset from the eye has no y."""
+    x, y, _ = along_axes(gene, offset)
+    aside = math.sqrt(x * x + y * y)
+    cosine, sine = (x / aside, y / aside) if aside else (1.0, 0.0)
+    return from_axes(gene, (cosine, sine, 0.0)), from_axes(gene, (-sine, cosine, 0.0))
+
+
+@inlined
 def _cylinder(centre: Triple, half: Triple, ray: Triple) -> float:
-    """Seen along the ray it is a segment swept by an ellipse. Of its side, end and rim, take the farthest."""
-    ray = (ray[0] + math.copysign(TINY, ray[0]), ray[1], ray[2])  # a ray along the axis has no side
+    """Seen along the ray it is a segment swept by an ellipse. Of its side, end and rim, take the farthest.
+
+    Its axes are those of `_facing`, so its centre has no y.
+    """
+    forward = ray[0] + math.copysign(TINY, ray[0])  # a ray along the axis has no side
     radius, tilt = half[0], max(abs(ray[2]), f32(1e-3))
-    sine = math.sqrt(ray[0] * ray[0] + ray[1] * ray[1])
-    moment, cosecant = cross(centre, ray), ONE / sine
-    x = abs(moment[2]) * cosecant + f32(1e-3)
-    y = abs(cross(moment, ray)[2]) * cosecant - half[2] * sine
+    sine_squared = forward * forward + ray[1] * ray[1]
+    cosecant = ONE / math.sqrt(sine_squared)
+    x = abs(centre[0] * ray[1]) * cosecant + f32(1e-3)
+    y = (abs(centre[0] * ray[2] * forward - centre[2] * sine_squared) - half[2] * sine_squared) * cosecant
     across, beyond = (x * tilt) ** 2, max(y, ZERO) ** 2
     level = across + beyond  # the ellipse's equation, divided below by its slope
     rim = (level - radius * tilt * math.sqrt(level)) / math.sqrt(across * tilt * tilt + beyond)
@@ -104,9 +117,19 @@ def _rounded_box(centre: Triple, half: Triple, rounding: float, ray: Triple) -> 
     return miss
 
 
-@kernel
-def fill_miss(gene: Array, eye: Array, rays: Array, count: int, miss: Array) -> None:
-    """One part against the first `count` rays, which are taken to point toward it rather than away."""
+@inlined
+def _capped(miss: float, caps: Any, n: int) -> float:
+    return miss if caps is None else min(caps[n], miss)
+
+
+@inlined
+def fill_capped_miss(
+    gene: Array, eye: Array, rays: Array, count: int, caps: Array | None, miss: Array
+) -> None:
+    """As `fill_miss`, but no more than `caps`, such as the least miss of other parts.
+
+    Give two arrays: a minimum taken in place compiles to masked stores, which are very slow on AMD.
+    """
     offset = plus(triple(gene, CENTRE), -1.0, triple(eye, 0))
     pixels = eye[3] / math.sqrt(dot(offset, offset) + 1e-30)
     centre, half = _single(along_axes(gene, offset), pixels), _single(triple(gene, HALF), pixels)
@@ -120,24 +143,34 @@ def fill_miss(gene: Array, eye: Array, rays: Array, count: int, miss: Array) -> 
         centre = _single(offset, pixels)
         for n in range(count):
             moment = cross(centre, (x[n], y[n], z[n]))
-            miss[n] = math.sqrt(dot(moment, moment)) - half[0]
+            miss[n] = _capped(math.sqrt(dot(moment, moment)) - half[0], caps, n)
     elif gene[0] == ROUNDED_BOX:
         rounding = f32(rounding_of(gene) * pixels)
         for n in range(count):
             ray = (x[n], y[n], z[n])
-            miss[n] = _rounded_box(centre, half, rounding, (dot(a, ray), dot(b, ray), dot(c, ray)))
+            own = (dot(a, ray), dot(b, ray), dot(c, ray))
+            miss[n] = _capped(_rounded_box(centre, half, rounding, own), caps, n)
     elif gene[0] == BOX:
         for n in range(count):
             ray = (x[n], y[n], z[n])
-            miss[n] = _box(centre, half, (dot(a, ray), dot(b, ray), dot(c, ray)))
+            miss[n] = _capped(_box(centre, half, (dot(a, ray), dot(b, ray), dot(c, ray))), caps, n)
     elif gene[0] == CYLINDER:
+        forward, sideways = _facing(gene, offset)
+        a, b = _single(forward, 1.0), _single(sideways, 1.0)
+        centre = (f32(dot(forward, offset) * pixels), ZERO, centre[2])
         for n in range(count):
             ray = (x[n], y[n], z[n])
-            miss[n] = _cylinder(centre, half, (dot(a, ray), dot(b, ray), dot(c, ray)))
+            miss[n] = _capped(_cylinder(centre, half, (dot(a, ray), dot(b, ray), dot(c, ray))), caps, n)
     else:
         for n in range(count):
             ray = (x[n], y[n], z[n])
-            miss[n] = _capsule(centre, half, (dot(a, ray), dot(b, ray), dot(c, ray)))
+            miss[n] = _capped(_capsule(centre, half, (dot(a, ray), dot(b, ray), dot(c, ray))), caps, n)
+
+
+@kernel
+def fill_miss(gene: Array, eye: Array, rays: Array, count: int, miss: Array) -> None:
+    """One part against the first `count` rays, which are taken to point toward it rather than away."""
+    fill_capped_miss(gene, eye, rays, count, None, miss)
 
 
 @kernel
