@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from eea_perception.cli.main import main
+from eea_perception.experiments import lindblad_blocks
 from eea_perception.experiments.comparison import volume_overlap
 from eea_perception.experiments.filming_scenes import solid
 
@@ -65,7 +66,8 @@ def test_the_first_paper_with_an_image_of_ones_own(tmp_path):
     assert (out / "summary.txt").read_text() in result.output
 
 
-def test_the_second_paper(tmp_path):
+def test_the_second_paper(tmp_path, monkeypatch):
+    monkeypatch.setattr(lindblad_blocks, "CHECKS", 2)  # each costs more than so short a search
     result = reproduce("lindblad2002", "-o", tmp_path, "--trials", 2, "--effort", 0.002)
     assert result.exit_code == 0, result.output
     rows = table(tmp_path / "additions.csv")
