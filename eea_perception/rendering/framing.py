@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..camera.lens import CENTRE, ROTATION
-from ..compiled import kernel
+from ..compiled import kernel, plain
 from ..scene.geometry import Array
 
 _WIDEST = 4096  # pixels in a side of one rendering; the rim of a fisheye would ask for any number
@@ -47,7 +47,7 @@ def framed(
     view: Array, lens: Array, size: tuple[int, int], pixels: Array
 ) -> tuple[Array, Array, tuple[int, int, int, int]]:
     """Which undistorted pixels (n, 2) may show the solid, their places in the window round them, and that."""
-    (x0, x1), (y0, y1) = _span(view, lens, np.int64(0), size[0]), _span(view, lens, np.int64(1), size[1])
+    (x0, x1), (y0, y1) = _span(view, lens, plain(0), size[0]), _span(view, lens, plain(1), size[1])
     held, count = np.empty(len(pixels), np.int64), 0
     left, top, right, bottom = int(x1), int(y1), int(x0), int(y0)
     for n in range(len(pixels)):
