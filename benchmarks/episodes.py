@@ -1,6 +1,6 @@
 """Lifts found, lifts invented and the coverage of stated intervals, over filmed episodes; then a still scene.
 
-python benchmarks/episodes.py [--short] [--seed N] [--kind NAME]...
+python -m benchmarks.episodes [--short] [--seed N] [--kind NAME]...
 """
 
 from __future__ import annotations

@@ -286,6 +286,18 @@ class Candidate:
         gap = np.linalg.norm(self.points[::2, None] - other.points[::2], axis=2).min()
         return bool(gap < 0.02 * self.range + leeway * self.width)
 
+    def steps_from(self, other: Candidate) -> bool:
+        """Whether their measured surfaces do not meet. Each mask may lap over the other's thing."""
+        small, large = sorted((self, other), key=lambda one: one.area)
+        ours, theirs = (
+            one.points[~values_at(grown(beside.mask, 2), one.pair.cameras[0].project(one.points))]
+            for one, beside in ((small, large), (large, small))
+        )
+        if min(len(ours), len(theirs)) < LEAST_POINTS:
+            return False
+        gaps = np.linalg.norm(ours[:, None] - theirs, axis=2).min(1)
+        return bool(np.quantile(gaps, 0.05) > 0.03 * self.range + 0.05 * small.width)
+
     @cached_property
     def _angle(self) -> float:
         return max(bounds_of(self.mask)[2:]) / self.pair.rig.cameras[0].focal

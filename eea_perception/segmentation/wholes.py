@@ -44,6 +44,8 @@ def wholes_of(
         wholes = (other for other in seen if not (other.is_faint or other.is_cut or _may_bear(other, one)))
         if all(share_in(one.mask, other.mask) < 0.6 for other in wholes):
             closer = looked_at(one, segmenter)
+            if closer and _are_apart([piece for piece in things if share_in(piece.mask, closer.mask) > 0.6], closer):
+                closer = _cut_finely(one, segmenter)
             seen.append(
                 closer
                 if closer and share_in(one.mask, closer.mask) > 0.5 and closer.area < _GROWTH * one.area
@@ -72,12 +74,13 @@ def wholes_of(
 
 def sharpened(one: Candidate, segmenter: LearnedSegmenter) -> Candidate:
     """A finer cut costs four times as much, so only doubt buys one."""
-    finer = segmenter.in_box(one.pair, widened(bounds_of(one.mask), 1)) if one.clarity < _SHARP else None
-    return (
-        Candidate(finer.mask, one.pair, finer.quality, segment=finer)
-        if finer and finer.quality > one.clarity
-        else one
-    )
+    finer = _cut_finely(one, segmenter) if one.clarity < _SHARP else None
+    return finer if finer and finer.clarity > one.clarity else one
+
+
+def _cut_finely(one: Candidate, segmenter: LearnedSegmenter) -> Candidate | None:
+    segment = segmenter.in_box(one.pair, widened(bounds_of(one.mask), 1))
+    return segment and Candidate(segment.mask, one.pair, segment.quality, segment=segment)
 
 
 def with_top(one: Candidate, segmenter: LearnedSegmenter, support: Plane) -> Candidate:
@@ -121,6 +124,19 @@ def _may_be_one(first: Candidate, second: Candidate, crop: Crop) -> bool:
     )
 
 
+def _are_apart(pieces: Sequence[Candidate], whole: Candidate) -> bool:
+    """Whether depth shows one to end before the others, as no print does.
+
+    A cup's inside lies behind its wall too, but has its colour, and leaves no notch in the outline.
+    """
+    if all(one.is_like(pieces[0]) for one in pieces) and is_convex(whole.mask, 0.93):
+        return False
+    measured = [one for one in pieces if not one.reason and one.has_depth_within]
+    return len(measured) > 1 and any(
+        all(one.steps_from(other) for other in measured if other is not one) for one in measured
+    )
+
+
 def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     first, second = pieces[0], pieces[-1]
     if min(share_in(one.mask, whole.mask) for one in pieces) < 0.75 or (
@@ -130,6 +146,8 @@ def _is_whole_of(whole: Candidate, pieces: Sequence[Candidate]) -> bool:
     if whole.area > _GROWTH * sum(one.area for one in pieces) or (
         whole.is_cut and (whole.is_faint or not first.is_cut)
     ):
+        return False
+    if _are_apart(pieces, whole):
         return False
     is_even = len(pieces) > 1 and all(first.matches(one.colour) for one in pieces)
     is_likely = is_convex(whole.mask) or (first.is_like(second) and second.saturation > GREY)
