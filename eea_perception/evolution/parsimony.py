@@ -29,6 +29,7 @@ LEAST_NOISE, MOST_NOISE = 0.25, 1.2  # of an edge, in pixels
 _PART_COSTS = (0.045, 0.077, 0.075, 0.09, 0.11)
 _COINCIDENCE_COST = 0.15
 _BULGE_COST = 0.4  # a part that is mostly buried in another, such as a ball's glow on the table
+_ADRIFT_COST = 0.4  # a part that touches no other, such as one on a finger or on false depths
 _BULK_COST = 2.5  # in all, not for each edge: it only decides what no edge shows
 _UNSTEADY_COST = 0.04  # a short cylinder on its rim would roll away, and a capsule on its end would fall
 _CAPLESS_COST = 0.15  # one part, for a thing that has a neck
@@ -51,6 +52,8 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: 
         cost += _PART_COSTS[int(gene[SHAPE])] + _SPECK_COST * max(1 - long / largest / _SPECK, 0)
         if any(_is_buried(gene, host, is_rough) for host in rows if host is not gene):
             cost += _BULGE_COST
+        if is_rough and len(rows) > 1 and not any(_may_touch(gene, other) for other in rows if other is not gene):
+            cost += _ADRIFT_COST
         for axis, ratio in ((first, middle / thin), (last, long / middle)):
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
             facing = (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z)
@@ -73,6 +76,11 @@ def _is_buried(gene: list[float], host: list[float], is_rough: bool) -> bool:
     """A rough outline would also be traced by a second part of about the same size, in about the same place."""
     apart, room = math.dist(gene[CENTRE:AXES], host[CENTRE:AXES]), min(host[HALF:])
     return apart < room and max(gene[HALF:]) < room * (2 if is_rough else 1)
+
+
+def _may_touch(first: list[float], second: list[float]) -> bool:
+    reaches = (max(gene[HALF:]) if gene[SHAPE] in (SPHERE, CAPSULE) else math.hypot(*gene[HALF:]) for gene in (first, second))
+    return math.dist(first[CENTRE:AXES], second[CENTRE:AXES]) < sum(reaches)
 
 
 def filling(shape: int, centre: Array, axes: Array, half: Array, along: int | None = None) -> Array:

@@ -31,6 +31,7 @@ _UNSETTLED = 0.1  # of the outline, that has ceased to fit
 _ALL_KEPT = 0.85  # of a resting thing's edges: noise takes the rest
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
 _KEPT, _RESUMED = 0.22, 0.55
+TO_LEAVE = 0.25  # of a resting thing: less does not show that it has moved
 
 
 class Follower:
@@ -69,13 +70,18 @@ class Follower:
             # A model that has crept too near looks like a thing that is partly hidden.
             away = 0.1 * self._has_come_nearer()
             fix = self._or_wider(fix, make_pose(away * fix.pose[:3, 3]) @ fix.pose)
-        if not fix.is_convincing or (
-            track.appearance.landmarks and fix.visible < (_KEPT if track.is_seen else _RESUMED)
-        ):
+        if not fix.is_convincing or (track.appearance.landmarks and self._may_be_chance(fix)):
             miss(track, frame, expected)
             return None
         self.accept(fix, expected)
         return fix
+
+    def _may_be_chance(self, fix: Fix) -> bool:
+        """An arm that passes before a resting thing bears out some of its landmarks, and would carry it off."""
+        track = self.track
+        is_resting = track.motion.footing is not None and self.frame.setting.metric
+        is_glimpse = is_resting and track.share_seen(fix) < TO_LEAVE
+        return is_glimpse or fix.visible < (_KEPT if track.is_seen else _RESUMED)
 
     def _sparingly(self, expected: Array, reach: float) -> Fix:
         """A share of the landmarks is read. The rest are bought if those disagree with what was expected."""

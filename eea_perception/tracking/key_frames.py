@@ -22,7 +22,7 @@ from ..segmentation.reacquiring import Query, Recollection
 from ..segmentation.segmenters import FOLLOWING, Segmenter, window_round
 from ..segmentation.sighting import Sighting, left_sighting_of, sighting_of
 from .appearance import landmarks_of
-from .follower import Follower
+from .follower import TO_LEAVE, Follower
 from .frame import Frame
 from .last_rest import PLAIN_VIEW, LastRest, recognised_at
 from .placing import Placing, placed_on
@@ -257,7 +257,8 @@ class KeyFrames:
         )
         if has_leapt and (beyond > _UNEXPLAINED or shown < _UNEXPLAINED) and frame.setting.metric:
             return None  # elsewhere, and of another size
-        if may_be_covered and placing.pose is not request.guess and max(shown, placing.support) < _PLAINLY:
+        needed = TO_LEAVE if placing.pose is request.guess else _PLAINLY
+        if may_be_covered and max(shown, placing.support * (placing.pose is not request.guess)) < needed:
             return None  # a glimpse fits anywhere, and what rests is likelier covered than moved
         if shown < _GLIMPSE and not frame.setting.metric:
             return None  # with no depth to check it, as likely a speck on the arm
