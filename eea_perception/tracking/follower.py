@@ -31,6 +31,8 @@ _UNSETTLED = 0.1  # of the outline, that has ceased to fit
 _ALL_KEPT = 0.85  # of a resting thing's edges: noise takes the rest
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
 _KEPT, _RESUMED = 0.22, 0.55
+POOR = 0.62  # of them: chance finds nearly as many among a projector's dots
+_RISES, _FAR_MORE = (-12, -5, 5, 12), 1.3  # pixels; times the support
 TO_LEAVE = 0.25  # of a resting thing: less does not show that it has moved
 
 
@@ -66,6 +68,9 @@ class Follower:
         for start in (expected, self.last):
             if fix.merit < hoped:
                 fix = self._or_wider(fix, start)
+        is_stuck = fix.pose is self.last and _KEPT < fix.visible < POOR
+        if track.appearance.landmarks and frame.setting.metric and track.is_seen and (is_stuck or fix.merit < hoped):
+            fix = self._or_raised(fix)
         if track.appearance.table and fix.is_convincing and fix.visible < 0.6 and frame.number % 4 == 0:
             # A model that has crept too near looks like a thing that is partly hidden.
             away = 0.1 * self._has_come_nearer()
@@ -264,6 +269,12 @@ class Follower:
     def _or_wider(self, fix: Fix, start: Array) -> Fix:
         wider = self.close_in(start, min(max(self.radius, 12.0), 40.0))
         return wider if wider.merit > fix.merit + _CLEARLY else fix
+
+    def _or_raised(self, fix: Fix) -> Fix:
+        """Upright sides and faces look the same at any height, and outvote the landmarks that it has outrun."""
+        starts = (make_pose(rise * self.pixel * self.frame.up) @ fix.pose for rise in _RISES)
+        best = max((self.look(start, self.narrow) for start in starts), key=lambda rival: rival.support)
+        return self.close_in(best.pose, self.narrow) if best.support > _FAR_MORE * fix.support else fix
 
     def _has_come_nearer(self) -> bool:
         return bool(np.linalg.norm(self.last[:3, 3]) < 0.9 * np.linalg.norm(self.track.shape.hints.eye[:3]))

@@ -22,7 +22,7 @@ from ..segmentation.reacquiring import Query, Recollection
 from ..segmentation.segmenters import FOLLOWING, Segmenter, window_round
 from ..segmentation.sighting import Sighting, left_sighting_of, sighting_of
 from .appearance import landmarks_of
-from .follower import TO_LEAVE, Follower
+from .follower import POOR, TO_LEAVE, Follower
 from .frame import Frame
 from .last_rest import PLAIN_VIEW, LastRest, recognised_at
 from .placing import Placing, placed_on
@@ -34,7 +34,6 @@ from .worker import Worker
 
 _DUE = 0.78  # of the landmarks that the last key frame showed: with fewer found, another is due
 _DOUBTFUL = 0.65  # of the landmarks
-_POOR = 0.62  # of them: chance finds nearly as many among a projector's dots
 _CONFIRMED = 0.4  # of a reference's landmarks: with more found, they serve on
 _FADED = 0.7  # of the edges of a resting thing
 _REFERENCES = 4
@@ -133,7 +132,7 @@ class KeyFrames:
         if fix is None or fix.visible < _DUE * self._support:
             return True
         return landmarks.novelty(fix.pose) > 1 or (
-            fix.visible < _POOR and frame.stamp > self._asked + _SETTLED / 2
+            fix.visible < POOR and frame.stamp > self._asked + _SETTLED / 2
         )
 
     def ask(
