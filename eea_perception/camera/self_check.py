@@ -6,7 +6,6 @@ import logging
 import math
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from ..errors import InputError
@@ -14,6 +13,7 @@ from ..scene.geometry import Array
 from .alignment import alignment_of
 from .rig import Rig, StereoPair
 
+_ROWS = 60  # of each picture, that are compared
 _SIDES = ("left", "right")
 _FIRST_WAIT = 0.5  # seconds, while the pictures show too little
 _FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
@@ -58,6 +58,7 @@ class SelfCheck:
         self._repeats = [0, 0]
         self._rows: list[list[Array]] = []
         self._told: set[str] = set()
+        self.pixels = 0  # read in this frame
 
     def checked(self, pair: StereoPair, is_tracking: bool) -> StereoPair:
         """With the eyes in line, and less any eye that cannot be believed.
@@ -66,6 +67,7 @@ class SelfCheck:
         """
         if len(pair.images) == 1:
             return pair
+        self.pixels = 0
         if pair.stamp < self._stamp:
             self._align_at, self._burst_at = (
                 self._align_at if self._align_at == math.inf else -math.inf,
@@ -83,12 +85,11 @@ class SelfCheck:
         """While something moves, each row of the two pictures changes alike, whatever the disparity."""
         if len(pair.images) == 1 or not (self._rows or (is_moving and pair.stamp >= self._burst_at)):
             return
-        sparse = (np.ascontiguousarray(image[::4, ::3, 0]) for image in pair.images)
-        self._rows.append(
-            [cv2.resize(rows.astype(np.float32), (1, 60), interpolation=cv2.INTER_AREA) for rows in sparse]
-        )
+        sparse = [image[:: max(len(image) // _ROWS, 1), ::3, 0] for image in pair.images]
+        self._rows.append([rows[:_ROWS].sum(1, np.int32) for rows in sparse])
+        self.pixels += sum(rows.size for rows in sparse)
         if len(self._rows) == _BURST:
-            left, right = np.diff(self._rows, axis=0)[..., 0].transpose(1, 0, 2)
+            left, right = np.diff(self._rows, axis=0).astype(float).transpose(1, 0, 2)
             self._rows, self._burst_at = [], pair.stamp + _BETWEEN_BURSTS
             likeness = {lag: _likeness(left, right, lag) for lag in range(-_MOST_LAG, _MOST_LAG + 1)}
             lag = max(likeness, key=likeness.__getitem__)
@@ -97,6 +98,7 @@ class SelfCheck:
 
     def _align(self, pair: StereoPair, is_tracking: bool) -> None:
         self._align_at, self._wait = pair.stamp + self._wait, min(2 * self._wait, _BETWEEN_BURSTS)
+        self.pixels += sum(image.size // image.shape[2] for image in pair.images)
         if not (found := alignment_of(pair)):
             return
         if np.array_equal(pair.images[0], pair.images[1]):
@@ -132,6 +134,7 @@ class SelfCheck:
             else:
                 self._repeats[eye] += int(changes[1 - eye] > _ASTIR)
         self._grids, self._last = grids, pair.images
+        self.pixels += sum(grid.size // grid.shape[2] for grid in grids)
         if max(self._repeats) < _REPEATS:
             return pair.images
         frozen = int(np.argmax(self._repeats))

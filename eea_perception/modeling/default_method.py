@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
     groups: tuple[Group, ...]
     pixels: int  # that were read
     light: Light | None  # if it was looked for
-    most_pixels: int = 0  # to which those read for the camera's own motion may bring the count
+    most_pixels: int = 0  # to which those read for the rig and its motion may bring the count
     dotted: bool = False
     is_moving: bool = False  # anything
     floor: Plane | None = None

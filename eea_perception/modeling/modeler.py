@@ -117,7 +117,7 @@ class Modeler:
         epoch.interval = pair.stamp - epoch.last.stamp or epoch.interval
         epoch.last, epoch.has_seen = pair, epoch.has_seen or bool(groups)
         self._frames += 1
-        pixels = min(found.pixels + camera.pixels, max(found.pixels, found.most_pixels))
+        pixels = min(found.pixels + camera.pixels + self._check.pixels, max(found.pixels, found.most_pixels))
         head = epoch.number, self._frames - 1, pair.stamp, pair.frame_id, steady.pose, epoch.setting
         seen = Observation(*head, groups, pixels, found.light, camera.is_unmeasured, found.rejections)
         self._last = camera.reported(seen, pair)

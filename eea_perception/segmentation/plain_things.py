@@ -41,7 +41,7 @@ def plain_among(
     """Each such colour with its things. `taken` masks what is modelled already."""
     things = [one for one in candidates if not one.reason]
     solids = [one for one in candidates if one.reason in ("", IN_THE_AIR, ATTACHED)]
-    left = [one for one in things if one.is_vivid and one.pair.metric and _needs_its_colour(one)]
+    left = [one for one in things if one.is_vivid and one.pair.metric and _needs_its_colour(one, spec.lower() == "scene")]
     while left:
         first = left.pop(0)
         table = tint_of(*first.colour[::-1].astype(int).tolist()).table()
@@ -57,13 +57,16 @@ def plain_among(
                 yield ColourTable(spec, [table] * 2), alike
 
 
-def _needs_its_colour(one: Candidate) -> bool:
-    """Where depth shows its face, that tells more of its shape, unless it has parts that may move apart."""
+def _needs_its_colour(one: Candidate, is_painted: bool) -> bool:
+    """Where depth shows its face, that tells more of its shape, unless it has parts that may move apart.
+
+    A `scene` `is_painted` in plain colours, from which its light is found.
+    """
     across, down, _ = np.abs(one.pair.rig.cameras[-1].centre - one.pair.rig.cameras[0].centre)
     if down > across:  # colours are matched along the rows
         return False
     may_part = one.pair.depth is not None and not is_convex(one.cells, 0.8)
-    return (may_part or not one.has_depth_within) and one.roughness(3, 0.09) < _ROUGH
+    return (is_painted or may_part or not one.has_depth_within) and one.roughness(3, 0.09) < _ROUGH
 
 
 def _is_whole(one: Candidate, things: Sequence[Candidate]) -> bool:

@@ -75,9 +75,11 @@ class CameraMotion:
         if not (pair.metric or self._has_claimed_motion):
             self._last = pair, setting
         if pair.stamp >= self._renew_at:
+            self.pixels += math.prod(pair.images[0].shape[:2])
             self._background = Background.of(pair, setting, things, dotted)
             self._renew_at, self._is_at_rest = pair.stamp + _BETWEEN_TRIES, True
         if self._is_at_rest and self._background:
+            self.pixels += math.prod(pair.images[0].shape[:2])
             edges = background_edges(pair.images[0], things, dotted)
             self._watch, self._is_at_rest = (EdgeWatch(pair.images[:1], [edges]), self.pose), False
 

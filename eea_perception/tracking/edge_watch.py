@@ -9,6 +9,7 @@ import numpy as np
 
 from ..compiled import kernel
 from ..scene.geometry import Array
+from ..scene.vectors import Rows
 from ..segmentation.edges import LEAST_CONTRAST, readable
 
 _REACH = 2  # pixels to either side of an edge
@@ -29,7 +30,7 @@ class EdgeWatch:
             for image, own in zip(images, pixels, strict=True)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
-        self._count, self._needed = len(normals), max(_ENOUGH * _weakest(normals.T @ normals), _FEWEST)
+        self._count, self._needed = len(normals), max(_ENOUGH * _weakest((normals.T @ normals).tolist()), _FEWEST)
         self.pixels = 3 * self._count  # that a look reads
 
     def share_kept(self, images: Sequence[Array]) -> float:
@@ -37,19 +38,22 @@ class EdgeWatch:
         spreads = np.zeros((2, 2, 2))
         for image, edges in zip(images, self._edges, strict=True):
             _add_kept(_in_a_row(image), edges, spreads)
+        placed, alike = spreads.tolist()
         # Chance keeps some edges in their place, but hardly one with its very colours.
-        is_held = (
-            _weakest(spreads[0]) > self._needed or _weakest(spreads[1]) > _FEWEST + 0.06 * spreads[1].trace()
-        )
-        return float(spreads[0].trace()) / self._count if is_held else 0.0
+        is_held = _weakest(placed) > self._needed or _weakest(alike) > _FEWEST + 0.06 * _count_in(alike)
+        return _count_in(placed) / self._count if is_held else 0.0
 
 
 def _in_a_row(image: Array) -> Array:
     return readable(image).reshape(-1, image.shape[2])
 
 
-def _weakest(spread: Array) -> float:
-    (a, b), (_, c) = spread.tolist()
+def _count_in(spread: Rows) -> float:
+    return spread[0][0] + spread[1][1]
+
+
+def _weakest(spread: Rows) -> float:
+    (a, b), (_, c) = spread
     return (a + c) / 2 - math.hypot((a - c) / 2, b)
 
 

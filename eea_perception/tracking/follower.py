@@ -27,6 +27,7 @@ from .track import FOR_RANGE, STILL, Footing, Track
 _CLEARLY = 0.15  # of a fix's merit
 _DEEPEST = 2.5  # pixels' worth along the line of sight in one look, since landmarks show little of that
 _ENOUGH, _FEWER = 48, 0.08  # readings that agree on a pose; a fall in their share that is no chance
+_AT_REST, _MOVING = 0.3, 3.0  # pixels a frame
 _UNSETTLED = 0.1  # of the outline, that has ceased to fit
 _ALL_KEPT = 0.85  # of a resting thing's edges: noise takes the rest
 # Shares of a thing's landmarks that keep its track, and that resume it. Chance finds some anywhere.
@@ -215,17 +216,23 @@ class Follower:
             appearance.spacing = min(
                 max(appearance.spacing * max(fix.expected, 1) / wanted, 1.5), self.radius + 1.5
             )
+            is_at_rest = step < _AT_REST and expected is not None and frame.number % 4 == track.id % 4
+            track.motion.stillness = self._stillness(fix) if is_at_rest else None
         else:
-            watched = [fix.queried(eye)[:: 1 + eye] for eye in range(len(frame.cameras))]
             track.motion.kept = 1.0
             if track.share_seen(fix) > FOR_RANGE or not track.motion.footing:
                 track.motion.footing = self._footing(fix, pose) if step < 1 else None
-            watched[0] = np.vstack([watched[0], grid_over(presence.bbox)])
-            track.motion.stillness = Stillness(frame, watched)
+            track.motion.stillness = self._stillness(fix) if step < _MOVING else None
         if presence.surroundings is None or (
             (frame.number + track.id) % 8 == 0 and fix.visible > 0.75 and not len(self.neighbours)
         ):
             note_surroundings(track, frame)
+
+    def _stillness(self, fix: Fix) -> Stillness:
+        assert self.track.presence.bbox
+        watched = [fix.queried(eye)[:: 1 + eye] for eye in range(len(self.frame.cameras))]
+        watched[0] = np.vstack([watched[0], grid_over(self.track.presence.bbox)])
+        return Stillness(self.frame, watched)
 
     def _footing(self, fix: Fix, pose: Array) -> Footing:
         pixels = [fix.queried(eye) for eye in range(len(self.frame.cameras))]
