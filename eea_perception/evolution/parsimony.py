@@ -52,7 +52,11 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: 
         cost += _PART_COSTS[int(gene[SHAPE])] + _SPECK_COST * max(1 - long / largest / _SPECK, 0)
         if any(_is_buried(gene, host, is_rough) for host in rows if host is not gene):
             cost += _BULGE_COST
-        if is_rough and len(rows) > 1 and not any(_may_touch(gene, other) for other in rows if other is not gene):
+        if (
+            is_rough
+            and len(rows) > 1
+            and not any(_may_touch(gene, other) for other in rows if other is not gene)
+        ):
             cost += _ADRIFT_COST
         for axis, ratio in ((first, middle / thin), (last, long / middle)):
             a, b, c = gene[AXES + 3 * axis : AXES + 3 * axis + 3]
@@ -73,13 +77,16 @@ def parsimony(genes: Array, hints: Hints, edges: float, noise: float, is_rough: 
 
 
 def _is_buried(gene: list[float], host: list[float], is_rough: bool) -> bool:
-    """A rough outline would also be traced by a second part of about the same size, in about the same place."""
+    """A rough outline would also be traced by a second part of about one size, in about one place."""
     apart, room = math.dist(gene[CENTRE:AXES], host[CENTRE:AXES]), min(host[HALF:])
     return apart < room and max(gene[HALF:]) < room * (2 if is_rough else 1)
 
 
 def _may_touch(first: list[float], second: list[float]) -> bool:
-    reaches = (max(gene[HALF:]) if gene[SHAPE] in (SPHERE, CAPSULE) else math.hypot(*gene[HALF:]) for gene in (first, second))
+    reaches = (
+        max(gene[HALF:]) if gene[SHAPE] in (SPHERE, CAPSULE) else math.hypot(*gene[HALF:])
+        for gene in (first, second)
+    )
     return math.dist(first[CENTRE:AXES], second[CENTRE:AXES]) < sum(reaches)
 
 

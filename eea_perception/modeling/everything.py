@@ -177,5 +177,7 @@ class EverythingPrompt(Prompt):
 
     def _finding(self, frame: Frame, one: Candidate, others: Sequence[Candidate] = ()) -> Finding:
         assert one.segment
-        seen = sighting_of(frame.pair, one.segment, self.segmenter, frame.setting.support, frame.dotted, False)
+        seen = sighting_of(
+            frame.pair, one.segment, self.segmenter, frame.setting.support, frame.dotted, False
+        )
         return replace(seen, occluders=np.vstack([seen.occluders, cover_of(one, others)]))

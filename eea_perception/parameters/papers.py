@@ -37,8 +37,7 @@ class PaperParameters:
         Meta(
             ge=0,
             le=100_000_000,
-            description="Renderings spent on the first frame; later frames get a fiftieth. "
-            "0: 200,000.",
+            description="Renderings spent on the first frame; later frames get a fiftieth. 0: 200,000.",
         ),
     ] = 0
     lindblad_local_minimisation: Annotated[

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..scene.geometry import Plane
+from ..scene.geometry import Array, Plane
 from .candidate import BORNE, GREY, LEAST_POINTS, Candidate, chroma_of
 from .masks import bounds_of, evenly, grown, is_convex, islands, middle_of, pixels_of, share_in, shrunk
 from .reasons import ARM, ATTACHED, GAP, HIDDEN, IN_THE_AIR, REACHES_IN, ROBOT, UNMEASURED, WIDEST
@@ -107,7 +107,9 @@ def _is_joined(one: Candidate, piece: Candidate, support: Plane | None) -> bool:
         is_more = one.matches(piece.colour) or (one.is_like(piece) and one.thickness < _FINGER)
         return one.touches(piece) and bool(is_more or piece.reason == ROBOT)
     is_aloft = one.gap_above(support) > 0
-    if one.touches(piece) or (is_aloft and (one.touches(piece, BORNE) or (one.is_like(piece) and one.adjoins(piece)))):
+    if one.touches(piece) or (
+        is_aloft and (one.touches(piece, BORNE) or (one.is_like(piece) and one.adjoins(piece)))
+    ):
         return True
     # Its base stands behind the rest, and runs up into it.
     is_like = one.is_like(piece) and not (one.is_printed or one.is_motley or piece.reason == ROBOT)

@@ -41,7 +41,11 @@ def plain_among(
     """Each such colour with its things. `taken` masks what is modelled already."""
     things = [one for one in candidates if not one.reason]
     solids = [one for one in candidates if one.reason in ("", IN_THE_AIR, ATTACHED)]
-    left = [one for one in things if one.is_vivid and one.pair.metric and _needs_its_colour(one, spec.lower() == "scene")]
+    left = [
+        one
+        for one in things
+        if one.is_vivid and one.pair.metric and _needs_its_colour(one, spec.lower() == "scene")
+    ]
     while left:
         first = left.pop(0)
         table = tint_of(*first.colour[::-1].astype(int).tolist()).table()

@@ -44,7 +44,9 @@ def wholes_of(
         wholes = (other for other in seen if not (other.is_faint or other.is_cut or _may_bear(other, one)))
         if all(share_in(one.mask, other.mask) < 0.6 for other in wholes):
             closer = looked_at(one, segmenter)
-            if closer and _are_apart([piece for piece in things if share_in(piece.mask, closer.mask) > 0.6], closer):
+            if closer and _are_apart(
+                [piece for piece in things if share_in(piece.mask, closer.mask) > 0.6], closer
+            ):
                 closer = _cut_finely(one, segmenter)
             seen.append(
                 closer

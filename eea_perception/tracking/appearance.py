@@ -77,7 +77,9 @@ def landmarks_of(
     for eye, (mask, rim) in enumerate(zip(sighting.masks, sighting.rims, strict=True)):
         view = KeyView(eye, frame.cameras[eye], frame.images[eye], mask, placed)
         outlined = view._replace(image=frame.outlined[eye]) if in_masks else view
-        cues.append(RimEdges(eye, rim_landmarks(outlined, _own_rim(view, rim, sighting), frame.dotted), in_masks))
+        cues.append(
+            RimEdges(eye, rim_landmarks(outlined, _own_rim(view, rim, sighting), frame.dotted), in_masks)
+        )
         if eye == 0:
             cues.append(Texture(eye, texture_landmarks(view, frame.dotted)))
             outline = landmarks_at(

@@ -30,7 +30,10 @@ class EdgeWatch:
             for image, own in zip(images, pixels, strict=True)
         ]
         normals = np.vstack(self._edges)[:, _NORMAL:_COLOURS]
-        self._count, self._needed = len(normals), max(_ENOUGH * _weakest((normals.T @ normals).tolist()), _FEWEST)
+        self._count, self._needed = (
+            len(normals),
+            max(_ENOUGH * _weakest((normals.T @ normals).tolist()), _FEWEST),
+        )
         self.pixels = 3 * self._count  # that a look reads
 
     def share_kept(self, images: Sequence[Array]) -> float:

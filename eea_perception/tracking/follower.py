@@ -70,7 +70,12 @@ class Follower:
             if fix.merit < hoped:
                 fix = self._or_wider(fix, start)
         is_stuck = fix.pose is self.last and _KEPT < fix.visible < POOR
-        if track.appearance.landmarks and frame.setting.metric and track.is_seen and (is_stuck or fix.merit < hoped):
+        if (
+            track.appearance.landmarks
+            and frame.setting.metric
+            and track.is_seen
+            and (is_stuck or fix.merit < hoped)
+        ):
             fix = self._or_raised(fix)
         if track.appearance.table and fix.is_convincing and fix.visible < 0.6 and frame.number % 4 == 0:
             # A model that has crept too near looks like a thing that is partly hidden.
@@ -83,7 +88,7 @@ class Follower:
         return fix
 
     def _may_be_chance(self, fix: Fix) -> bool:
-        """An arm that passes before a resting thing bears out some of its landmarks, and would carry it off."""
+        """An arm that passes before a resting thing bears out some landmarks, and would carry it off."""
         track = self.track
         is_resting = track.motion.footing is not None and self.frame.setting.metric
         is_glimpse = is_resting and track.share_seen(fix) < TO_LEAVE
@@ -141,7 +146,9 @@ class Follower:
             start, reach = fix.pose, max(min(reach / 2, shift), self.narrow)
         return fix
 
-    def look(self, start: Array, reach: float, spacing: float | None = None, stiffness: float = 1.0, every: int = 1) -> Fix:
+    def look(
+        self, start: Array, reach: float, spacing: float | None = None, stiffness: float = 1.0, every: int = 1
+    ) -> Fix:
         """Once: each cue reads up to `reach` pixels from where it expects, and the pose is fitted to all."""
         track, frame, appearance = self.track, self.frame, self.track.appearance
         search = Search(
@@ -278,7 +285,7 @@ class Follower:
         return wider if wider.merit > fix.merit + _CLEARLY else fix
 
     def _or_raised(self, fix: Fix) -> Fix:
-        """Upright sides and faces look the same at any height, and outvote the landmarks that it has outrun."""
+        """Upright sides look the same at any height, and outvote the landmarks that it has outrun."""
         starts = (make_pose(rise * self.pixel * self.frame.up) @ fix.pose for rise in _RISES)
         best = max((self.look(start, self.narrow) for start in starts), key=lambda rival: rival.support)
         return self.close_in(best.pose, self.narrow) if best.support > _FAR_MORE * fix.support else fix

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from concurrent.futures import Future
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -179,7 +179,14 @@ class KeyFrames:
         twin, support = copy(self), fix.visible if fix else 0.0
         twin.track = track.copied()
         self._request = request = _Request(
-            frame, guess, support, self._has_stayed(follower), follower.is_still, follower.before, track.shape.revision, twin
+            frame,
+            guess,
+            support,
+            self._has_stayed(follower),
+            follower.is_still,
+            follower.before,
+            track.shape.revision,
+            twin,
         )
         self._answer = worker.submit(
             lambda: twin._explained(request, seen, rng) if (seen := look()) else None

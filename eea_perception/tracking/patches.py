@@ -42,7 +42,7 @@ def sample_patch(image: Array, grid: Grid, more_across: int, more_down: int) -> 
 
 @kernel
 def _spread(patch: Array, sign: int) -> Array:
-    """The greatest level (or with -1, the least) within two samples but for the corners; two smaller all round."""
+    """The greatest level (with -1, the least) in an octagon round each sample. It is two smaller all round."""
     square = np.empty((patch.shape[0] - 2, patch.shape[1] - 2), np.float32)
     for y in range(square.shape[0]):
         for x in range(square.shape[1]):
@@ -53,7 +53,10 @@ def _spread(patch: Array, sign: int) -> Array:
     spread = np.empty((patch.shape[0] - 4, patch.shape[1] - 4), np.float32)
     for y in range(spread.shape[0]):
         for x in range(spread.shape[1]):
-            across, down = max(square[y + 1, x], square[y + 1, x + 2]), max(square[y, x + 1], square[y + 2, x + 1])
+            across, down = (
+                max(square[y + 1, x], square[y + 1, x + 2]),
+                max(square[y, x + 1], square[y + 2, x + 1]),
+            )
             spread[y, x] = sign * max(across, down)
     return spread
 
@@ -63,7 +66,9 @@ def sample_print(image: Array, grid: Grid, more: int, dotted: bool) -> Array:
     """Less a projector's dots, which stay put while the thing moves under them. They only add light."""
     if not dotted:
         return sample_patch(image, grid, more, more)
-    return _spread(_spread(sample_patch(image, grid, more + DOT_MARGIN, more + DOT_MARGIN), plain(-1)), plain(1))
+    return _spread(
+        _spread(sample_patch(image, grid, more + DOT_MARGIN, more + DOT_MARGIN), plain(-1)), plain(1)
+    )
 
 
 @inlined

@@ -50,7 +50,12 @@ class Placing(NamedTuple):
 
 
 def placed_on(
-    follower: Follower, guess: Array, is_firm: bool, silhouette: Silhouette, evidence: Evidence, is_fixed: bool
+    follower: Follower,
+    guess: Array,
+    is_firm: bool,
+    silhouette: Silhouette,
+    evidence: Evidence,
+    is_fixed: bool,
 ) -> Placing:
     """A partly covered mask fits many poses, so the one that most landmarks bear out is taken.
 

@@ -76,6 +76,6 @@ def _change(now: Array, then: Array) -> float:
                 watched += change
     left = quiet = _QUIET * len(_GRID) * channels
     usual = 0.0
-    for change in range(len(counts)):
-        usual, left = usual + change * min(counts[change], left) / quiet, max(left - counts[change], 0.0)
+    for level in range(len(counts)):
+        usual, left = usual + level * min(counts[level], left) / quiet, max(left - counts[level], 0.0)
     return watched / max((len(now) - len(_GRID)) * channels, 1) / (2.4 * min(usual, 3.0) + _LEAST_CHANGE)

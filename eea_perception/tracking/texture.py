@@ -48,7 +48,7 @@ def texture_landmarks(view: KeyView, dotted: bool) -> Array:
     """The most distinct patch in each cell of a grid, if it has any slope to speak of."""
     box, area = bounds_of(view.mask), np.count_nonzero(view.mask)
     stride = stride_for(view.mask)
-    grey = view.image[slices_of(box)].mean(2, dtype=np.float32)
+    grey: Array = view.image[slices_of(box)].mean(2, dtype=np.float32)
     grey = cv2.GaussianBlur(without_dots(grey) if dotted else grey, (3, 3), 0.6)
     dx, dy = (cv2.Sobel(grey, -1, *order, ksize=1, scale=stride / 2) for order in ((1, 0), (0, 1)))
     side = 2 * round(HALF_PATCH * stride) - 1
