@@ -7,6 +7,7 @@ import sys
 NAMES = [
     "tracking",
     "scoring",
+    "attention",
     "exploration",
     "command",
     "targets",

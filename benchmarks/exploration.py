@@ -1,4 +1,4 @@
-"""What the committee's choice of pixels gains over chance: python -m benchmarks.exploration"""
+"""What the committee's choice of pixels gains over an even spread: python -m benchmarks.exploration"""
 
 from collections import deque
 
@@ -21,13 +21,9 @@ from .footage import studio_of
 TRIALS = 30
 
 
-def anywhere_near(committee, camera, count, rng):
-    """As many probes, at random in the rectangle round the best model."""
-    places, reach = disputed_places(committee[:1], camera, count, rng)
-    angles = rng.uniform(0, 2 * np.pi, len(places))
-    places[:, :2] = rng.uniform(places[:, :2].min(0), places[:, :2].max(0), (len(places), 2))
-    places[:, 2], places[:, 3] = np.cos(angles), np.sin(angles)
-    return places, reach
+def evenly_round(committee, camera, count, rng):
+    """As many probes, all round the best model's outline: a committee of one disputes nothing."""
+    return disputed_places(committee[:1], camera, count, rng)
 
 
 def overlap_lost(chooser: Chooser, first_edges: int, trial: int) -> tuple[float, int]:
@@ -57,7 +53,7 @@ def main() -> None:
     print("| First edges an eye | Then pixels chosen | Edges found | Volume wrong: median, % | Mean, % |")
     print("|---" * 5 + "|")
     for first_edges in (8, 70):
-        for name, chooser in (("by the committee", disputed_places), ("at random", anywhere_near)):
+        for name, chooser in (("by the committee", disputed_places), ("evenly", evenly_round)):
             lost, edges = np.array([overlap_lost(chooser, first_edges, trial) for trial in range(TRIALS)]).T
             mean = f"{100 * lost.mean():.1f} ± {100 * lost.std() / np.sqrt(TRIALS):.1f}"
             print(f"| {first_edges} | {name} | {edges.mean():.0f} | {100 * np.median(lost):.1f} | {mean} |")

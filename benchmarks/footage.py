@@ -10,7 +10,7 @@ import numpy as np
 from eea_perception.camera.rig import Camera, Rig, StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_prints import Print, hits_of, overprint
-from eea_perception.experiments.filming_scenes import dumbbell, eased, gripper, moved, solid
+from eea_perception.experiments.filming_scenes import BLUE, RED, dumbbell, eased, gripper, moved, solid
 from eea_perception.scene.parts import Part
 
 
@@ -36,6 +36,15 @@ def drifting(studio: Studio, things: int, frames: int = 60) -> Iterator[StereoPa
     parts = [part for place in places for part in moved(dumbbell(0.04, 0.016, 0.07), place, (0, 0, 0.3))]
     for n in range(frames):
         yield studio.film(1 + n / 30, moved(parts, (0.01 * np.sin(n / 10), 0, 0)))
+
+
+def balls(count: int, swing: float, frames: int = 40) -> Iterator[StereoPair]:
+    """Red and blue in turn, in rows of eight."""
+    studio = studio_of()
+    places = [(0.065 * (n % 8 - 3.5), 0.11 * (n // 8) - 0.08, 0.018) for n in range(count)]
+    parts = [solid("sphere", 0.036, at, colour=(RED, BLUE)[n % 2]) for n, at in enumerate(places)]
+    for n in range(frames):
+        yield studio.film(1 + n / 30, moved(parts, (swing * np.sin(n / 10), 0, 0)))
 
 
 def blocks() -> StereoPair:

@@ -91,3 +91,12 @@ def test_the_committee_asks_where_its_members_differ():
     places, reach = disputed_places(committee, CAMERAS[0], 40, np.random.default_rng(2))
     assert (places[:, 0] > 320).mean() > 0.85
     assert reach > 4
+
+
+def test_a_real_thing_pays_for_a_part_that_floats_beside_it_or_doubles_it():
+    def cost(x, size):
+        parts = [solid("cylinder", (0.07, 0.07, 0.08), (0, 0, 0)), solid("sphere", size, (x, 0, 0))]
+        return parsimony(genes_of(parts), HINTS, 100, 0.25, True)
+
+    assert cost(0.12, 0.05) > cost(0.055, 0.05) + 30
+    assert cost(0.01, 0.08) > cost(0.06, 0.08) + 30

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from shapes import parts_in, volume_overlap
@@ -15,7 +16,9 @@ from eea_perception.experiments.filming import Studio
 from eea_perception.experiments.filming_scenes import BLUE, moved, solid
 from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
+from eea_perception.segmentation.edges import readable
 from eea_perception.segmentation.network import Network
+from eea_perception.tracking.patches import best_match, sample_print
 
 STUDIO = Studio(SMALL)
 SCREEN = solid("box", (0.4, 0.01, 0.22), (0, -0.12, 0.11), colour=BLUE)
@@ -131,3 +134,44 @@ def test_a_live_modeler_does_not_wait_for_a_key_frame(monkeypatch):
             break
         time.sleep(0.02)
     assert volume_overlap(parts_in(seen), [part]) > 0.7
+
+
+def test_a_hand_that_stops_before_half_of_a_resting_thing_costs_one_key_frame_at_most(monkeypatch):
+    modeler, graphs, run = modeler_of(spec()), [], Network.run
+    modeler.update(carton_at()[1])
+    monkeypatch.setattr(
+        Network, "run", lambda *given, **inputs: graphs.append(given[1]) or run(*given, **inputs)
+    )
+    hand = replace(ROD, size=ROD.size * (1.4, 1, 1))
+    seen = play(modeler.update, [carton_at()[1]] + [printed(STUDIO, [CARTON], [hand])] * 20)
+    assert seen[-1].groups[0].visible < 0.7 and graphs.count("recaller") <= 1
+    assert all(np.allclose(one.groups[0].pose, seen[0].groups[0].pose) for one in seen)
+
+
+def test_a_thing_in_plain_view_is_followed_by_a_share_of_its_landmarks():
+    seen = play(modeler_of(spec()).update, [carton_at()[1], *(carton_at(*step)[1] for step in LIFT)])
+    setting_out, *under_way = (observation.pixels for observation in seen[2:])
+    assert np.median(under_way) < 0.7 * setting_out
+
+
+def test_a_print_is_matched_through_a_projectors_dots():
+    rng = np.random.default_rng(0)
+    face = cv2.GaussianBlur(np.kron(rng.uniform(30, 130, (8, 8)), np.ones((8, 8))), (3, 3), 0)
+    dots = 120 * cv2.dilate((rng.random(face.shape) < 0.025).astype(np.uint8), np.ones((2, 2), np.uint8))
+    then, now = ((np.roll(face, shift, 0) + dots).astype(np.uint8)[..., None] for shift in (0, 3))
+    found = []
+    for x, y in np.mgrid[16:49:8, 16:49:8].reshape(2, -1).T.astype(float):
+        wanted, region = (
+            sample_print(readable(image), (x, y, 1.0, 0.0, 0.0, 1.0), more, True)
+            for image, more in ((then, 0), (now, 5))
+        )
+        found.append(best_match(wanted.ravel().astype(float), region)[:2])
+    assert np.mean(np.abs(np.subtract(found, (0, 3))).max(1) < 0.7) > 0.6
+
+
+def test_a_resting_thing_of_a_named_colour_is_watched_and_its_least_move_is_seen():
+    brick = replace(CARTON, colour=BLUE)
+    pairs = [STUDIO.film(0, moved([brick], (0.0015 * (n > 8), 0, 0))) for n in range(10)]
+    *_, earlier, resting, nudged = play(modeler_of("blue").update, pairs)
+    assert np.array_equal(earlier.groups[0].pose, resting.groups[0].pose)
+    assert (nudged.groups[0].pose - resting.groups[0].pose)[0, 3] == pytest.approx(0.0015, abs=0.0005)

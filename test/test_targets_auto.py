@@ -10,7 +10,10 @@ from benchmarks.footage import printed, rectangle_round, silhouette, with_depth
 from eea_perception import ignoring
 from eea_perception.camera.rig import StereoPair, pinhole_rig
 from eea_perception.experiments.filming import Studio
+from eea_perception.experiments.filming_prints import hits_of
 from eea_perception.experiments.filming_scenes import BLUE, dumbbell, gripper, look_at, moved, solid, stack
+from eea_perception.segmentation.candidate import Candidate
+from eea_perception.segmentation.masks import grown
 
 
 def reasons_in(observation):
@@ -178,3 +181,12 @@ def test_the_pieces_on_either_side_of_a_gripper_are_one_thing_only_if_they_meet(
     fingers = [replace(part, size=part.size * (2, 1, 1)) for part in fingers[:2]] + fingers[2:]
     (seen,) = watch([Studio().film(0, [*(dumbbell(span=span) if span else balls), *fingers])])
     assert_models(seen, [dumbbell(span=span)] if span else [[ball] for ball in balls])
+
+
+@pytest.mark.parametrize(("behind", "steps"), [(0.0, False), (0.1, True)])
+def test_depth_tells_two_things_in_a_row_from_two_pieces_of_one_face(behind, steps):
+    things = [solid("box", (0.08, 0.05, 0.1), at) for at in ((-0.04, 0, 0.05), (0.04, behind, 0.05))]
+    pair = with_depth(Studio().film(0, things), things)
+    owners = hits_of(things, pair.cameras[0])[0]
+    left, right = (Candidate(grown(owners == n, 2), pair, 1.0) for n in range(2))
+    assert left.steps_from(right) == right.steps_from(left) == steps

@@ -42,7 +42,7 @@ def sample_patch(image: Array, grid: Grid, more_across: int, more_down: int) -> 
 
 @kernel
 def _spread(patch: Array, sign: int) -> Array:
-    """The greatest level (with -1, the least) in an octagon round each sample. It is two smaller all round."""
+    """The greatest level (with -1, the least) in an octagon round each sample, but for a margin of two."""
     square = np.empty((patch.shape[0] - 2, patch.shape[1] - 2), np.float32)
     for y in range(square.shape[0]):
         for x in range(square.shape[1]):
