@@ -18,6 +18,7 @@ from eea_perception.parameters import Parameters
 from eea_perception.perception import Perception
 from eea_perception.segmentation.edges import readable
 from eea_perception.segmentation.network import Network
+from eea_perception.tracking.follower import Follower
 from eea_perception.tracking.patches import best_match, sample_print
 
 STUDIO = Studio(SMALL)
@@ -175,3 +176,11 @@ def test_a_resting_thing_of_a_named_colour_is_watched_and_its_least_move_is_seen
     *_, earlier, resting, nudged = play(modeler_of("blue").update, pairs)
     assert np.array_equal(earlier.groups[0].pose, resting.groups[0].pose)
     assert (nudged.groups[0].pose - resting.groups[0].pose)[0, 3] == pytest.approx(0.0015, abs=0.0005)
+
+
+def test_a_second_look_at_a_moving_thing_does_not_take_it_to_rest():
+    modeler = modeler_of(spec())
+    play(modeler.update, [carton_at()[1], *(carton_at(*step)[1] for step in LIFT[:8])])
+    (track,), frame = modeler._method.tracks.all, modeler._method.frame
+    Follower(track, frame).look_again(3.0)
+    assert track.motion.footing is None and track.motion.stillness is None

@@ -131,9 +131,12 @@ class Follower:
 
     def look_again(self, reach: float) -> None:
         """In a frame in which its shape has changed."""
-        velocity, self.track.motion.calm = self.track.motion.velocity, None
+        motion = self.track.motion
+        velocity, footing, motion.calm = motion.velocity, motion.footing, None
         self.accept(self.close_in(self.last, reach))
-        self.track.motion.velocity = velocity
+        motion.velocity = velocity
+        if math.hypot(*velocity[:3]) * self.frame.interval > self.pixel:  # no step within a frame is no rest
+            motion.footing, motion.stillness = footing, None
 
     def close_in(self, start: Array, reach: float, every: int = 1) -> Fix:
         """Look again, less far, for as long as the model still has a way to go."""

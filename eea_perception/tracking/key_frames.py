@@ -118,6 +118,8 @@ class KeyFrames:
         if self._failures:
             growth = 3.0 if self._has_stayed(follower) else 1.5  # covered where it rested
             wait = min(frame.interval * growth ** min(self._failures, 12) / 2, _LONGEST_WAIT)
+            is_covered = self._has_stayed(follower) and self.track.presence.bare_since == math.inf
+            wait = max(wait, _LONGEST_WAIT / 2) if is_covered and frame.setting.metric else wait
             if frame.stamp < self._asked + wait or (self._scene and self._scene.change(frame) < 1):
                 return False
         if fix is None and self.track.presence.seen_at + 2 * _SETTLED < frame.stamp < self._asked + _SETTLED:
