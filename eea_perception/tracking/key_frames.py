@@ -8,18 +8,15 @@ from concurrent.futures import Future
 from copy import copy
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..evolution.algebra import twist_between
 from ..evolution.evidence import evidence_of
 from ..evolution.silhouette import Silhouette, silhouette_of
-from ..rendering.genes import moved
-from ..rendering.outline import polygons
 from ..scene.geometry import Array, inverse
-from ..segmentation.masks import bounds_round, centred, grown, middle_of, painted, share_in
-from ..segmentation.reacquiring import Query, Recollection
-from ..segmentation.segmenters import FOLLOWING, Segmenter, window_round
+from ..segmentation.masks import grown, share_in
+from ..segmentation.reacquiring import Recollection
+from ..segmentation.segmenters import Segmenter
 from ..segmentation.sighting import Sighting, left_sighting_of, sighting_of
 from .appearance import landmarks_of
 from .follower import POOR, TO_LEAVE, Follower
@@ -28,15 +25,15 @@ from .last_rest import PLAIN_VIEW, LastRest, recognised_at
 from .placing import Placing, placed_on
 from .pose_step import Fix, fix_on
 from .presence import miss
+from .question import DOUBTFUL, Question
 from .stillness import Stillness, grid_over
 from .track import STILL, Track
 from .worker import Worker
 
 _DUE = 0.78  # of the landmarks that the last key frame showed: with fewer found, another is due
-_DOUBTFUL = 0.65  # of the landmarks
 _CONFIRMED = 0.4  # of a reference's landmarks: with more found, they serve on
 _FADED = 0.7  # of the edges of a resting thing
-_REFERENCES = 4
+_REFERENCES, _MOST_COVERINGS = 4, 2
 _WHOLE = 0.85  # of the model: where less showed, another look is taken once all is still
 _VIDEO = 0.3  # seconds between frames, beyond which they are separate stills
 _BETWEEN_RETURNS = 0.3  # seconds between looks at where it last rested
@@ -79,6 +76,7 @@ class KeyFrames:
         self._answer: Future[KeyFrame | None] = Future()
         self._asked, self._failures = frame.stamp, 0
         self._kept = 1.0  # of its resting edges, then
+        self._coverings: list[Question] = []  # not asked yet, from while it rested and was being covered
         self.has_just_found = False
         self._stirred = -math.inf  # when its pixels last changed
         self._scene: Stillness | None = None  # since a look that did not find it
@@ -114,6 +112,8 @@ class KeyFrames:
             is_unsure = share < _WHOLE and self._asked < self._stirred < frame.stamp - _SETTLED
             # The segmenter knows a thing that is half covered only if it has seen it being covered.
             is_fading = not frame.setting.metric and self.track.motion.kept < _FADED * self._kept
+            if frame.setting.metric:
+                self._note_covering(follower, fix)
             return is_unsure or is_fading or (self.track.shape.misfits == 1 and not self._failures)
         if self._failures:
             growth = 3.0 if self._has_stayed(follower) else 1.5  # covered where it rested
@@ -147,36 +147,11 @@ class KeyFrames:
     ) -> None:
         track, frame = self.track, follower.frame
         guess = fix.pose if fix else follower.expected
-        outlines = polygons(moved(track.genes, guess), frame.cameras[0]) or polygons(
-            moved(track.genes, follower.last), frame.cameras[0]
-        )
-        if not outlines:
+        if not (question := Question.of(follower, fix, others)):
             return
-        box, shape = bounds_round(np.vstack(outlines)), frame.images[0].shape
-        window = window_round(box, FOLLOWING if fix is None or fix.visible < _DOUBTFUL else 0.8 * FOLLOWING)
-        if fix is None:  # it may as well have stopped
-            was = np.nan_to_num(frame.cameras[0].project(follower.last[:3, 3])[0])
-            window = centred((middle_of(window) + was) / 2, *window[2:])
-        area = cv2.contourArea(cv2.convexHull(np.vstack(outlines).astype(np.float32)))
-        taken = [polygons(other.placed(frame.rig_from_fixed), frame.cameras[0]) for other in others]
-        known, segmenter = self.known, self.segmenter
-
-        def look() -> Sighting | None:
-            expected, masks = painted(shape, outlines), [painted(shape, outline) for outline in taken]
-            segment = Query(
-                frame.pair, segmenter, known, window, expected, box[2:], area, masks, fix is None
-            ).segment()
-            if not segment:
-                return None
-            seen = frame.pair, segment, segmenter, frame.setting.support, frame.dotted
-            # While the cues hold it, they know its range.
-            return left_sighting_of(*seen) if fix and not segmenter.is_given else sighting_of(*seen, False)
-
-        frame.pixels += len(frame.cameras) * window[2] * window[3]
-        self._asked, self._scene = (
-            frame.stamp,
-            Stillness(frame, [np.vstack([grid_over(window), grid_over(box)])]),
-        )
+        frame.pixels += len(frame.cameras) * math.prod(question.window[2:])
+        self._asked = frame.stamp
+        self._scene = Stillness(frame, [np.vstack([grid_over(question.window), grid_over(question.box)])])
         self._kept = track.motion.kept
         twin, support = copy(self), fix.visible if fix else 0.0
         twin.track = track.copied()
@@ -190,8 +165,12 @@ class KeyFrames:
             track.shape.revision,
             twin,
         )
+        if fix and not follower.is_still:
+            self._coverings = []
+        else:
+            twin._coverings = []
         self._answer = worker.submit(
-            lambda: twin._explained(request, seen, rng) if (seen := look()) else None
+            lambda: twin._explained(request, seen, rng) if (seen := twin._look(question, frame)) else None
         )
 
     def collect(self, frame: Frame) -> KeyFrame | None:
@@ -208,7 +187,7 @@ class KeyFrames:
             if (
                 track.is_seen
                 and track.motion.fix
-                and track.motion.fix.visible < _DOUBTFUL / len(frame.cameras)
+                and track.motion.fix.visible < DOUBTFUL / len(frame.cameras)
             ):
                 miss(track, frame, frame.rig_from_fixed @ track.motion.pose)
             return None
@@ -223,6 +202,28 @@ class KeyFrames:
         track.appearance.take(renewed.landmarks)
         self._carry_forward(request, key.fix.pose, frame)
         return key
+
+    def _look(self, question: Question, frame: Frame) -> Sighting | None:
+        segment = question.answer(self.segmenter, self.known)
+        if not segment and self._coverings:
+            for earlier in self._coverings:
+                if lesson := earlier.answer(self.segmenter, self.known):
+                    self.known = self.known.and_now(earlier.pair, lesson, False)
+            segment = question.answer(self.segmenter, self.known)
+        if not segment:
+            return None
+        seen = frame.pair, segment, self.segmenter, frame.setting.support, frame.dotted
+        if question.is_missing or self.segmenter.is_given:
+            return sighting_of(*seen, False)
+        return left_sighting_of(*seen)  # the cues hold it, and know its range
+
+    def _note_covering(self, follower: Follower, fix: Fix | None) -> None:
+        """Most covered things never move, so the segmenter is shown these frames only if it then fails."""
+        kept = self.track.motion.kept
+        if kept * self.track.share_seen(fix) > _WHOLE:
+            self._coverings = []
+        elif len(self._coverings) < _MOST_COVERINGS and kept < _FADED ** (len(self._coverings) + 1):
+            self._coverings = [*self._coverings, *filter(None, [Question.of(follower, fix, ())])]
 
     def _has_stayed(self, follower: Follower) -> bool:
         moved_by = math.dist(self.track.reported[:3, 3], self._rest.pose[:3, 3])
@@ -254,7 +255,7 @@ class KeyFrames:
         # What is suddenly much nearer, about where the thing was, covers it.
         nearer = (request.guess[2, 3] - placing.pose[2, 3]) / track.shape.hints.radius
         is_in_front = nearer > 1 if within > 0.5 else nearer > 2 and track.motion.footing is not None
-        if frame.setting.metric and is_video and is_in_front and placing.support < _DOUBTFUL:
+        if frame.setting.metric and is_video and is_in_front and placing.support < DOUBTFUL:
             return None
         fix = fix_on(track.genes, placing.pose, evidence, silhouette.least_noise)
         fix.pose = placing.pose
