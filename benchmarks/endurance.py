@@ -12,7 +12,7 @@ from eea_perception.outputs.summary import read_summary
 
 from .attention import RATE, clip_of
 
-PAUSE = 300  # frames at rest between lifts
+PAUSE = 1000  # frames at rest between lifts
 CALIBRATION = """image_width: 640
 image_height: 480
 camera_matrix: {data: [600, 0, 319.5, 0, 600, 239.5, 0, 0, 1]}

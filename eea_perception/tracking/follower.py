@@ -52,12 +52,22 @@ class Follower:
         self.narrow = 2.5 + 2 * track.appearance.noise  # the least reach of a probe, in pixels
         self._visible = track.share_seen(track.motion.fix) if track.motion.fix and track.is_seen else 1.0
 
+    @property
+    def is_waiting(self) -> bool:
+        """Covered where it rested. Its edges are watched in each frame, and its landmarks now and then."""
+        track, frame = self.track, self.frame
+        is_covered = track.presence.state == "hidden" and track.motion.footing is not None
+        return is_covered and frame.setting.metric and not track.presence.gripped and frame.number % 4 > 0
+
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
         track, frame = self.track, self.frame
         if self._has_stayed():
             track.motion.velocity, track.presence.seen_at, self.is_still = STILL, frame.stamp, True
             return track.motion.fix
+        if self.is_waiting:
+            miss(track, frame, self.last)
+            return None
         step = np.array([speed * frame.interval for speed in track.motion.velocity])
         expected = self.expected = product(frame.rig_from_fixed, twisted(track.motion.pose, step))
         fix = self._sparingly(expected, self.narrow + min(2 * track.motion.surprise, 9))

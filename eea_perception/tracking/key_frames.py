@@ -85,6 +85,8 @@ class KeyFrames:
 
     def checked(self, follower: Follower, fix: Fix | None) -> Fix | None:
         """The cues' fix, or a better one by the landmarks of a plain view."""
+        if follower.is_waiting:
+            return fix
         is_plain = self.track.share_seen(fix) > PLAIN_VIEW
         if is_plain and follower.is_still:
             self._rest = LastRest.of(self.track, self.known)
