@@ -1,6 +1,6 @@
 """How fast each kind of recording is read and decoded into stereo pairs, and that memory does not grow.
 
-python benchmarks/readers.py [--frames N] [--long N]
+python -m benchmarks.readers [--frames N] [--long N]
 """
 
 from __future__ import annotations

@@ -85,8 +85,8 @@ class SelfCheck:
         """While something moves, each row of the two pictures changes alike, whatever the disparity."""
         if len(pair.images) == 1 or not (self._rows or (is_moving and pair.stamp >= self._burst_at)):
             return
-        sparse = [image[:: max(len(image) // _ROWS, 1), ::7, 0] for image in pair.images]
-        self._rows.append([rows[:_ROWS].sum(1, np.int32) for rows in sparse])
+        sparse = [image[:: math.ceil(len(image) / _ROWS), ::7, 0] for image in pair.images]
+        self._rows.append([rows.sum(1, np.int32) for rows in sparse])
         self.pixels += sum(rows.size for rows in sparse)
         if len(self._rows) == _BURST:
             left, right = np.diff(self._rows, axis=0).astype(float).transpose(1, 0, 2)

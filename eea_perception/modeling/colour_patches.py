@@ -125,8 +125,8 @@ def joined_behind(
     if not pieces:
         return list(silhouettes)
     patches = [reduce(Patch.joined, eye) for eye in zip(*(one.patches for one in pieces), strict=True)]
-    whole = silhouette_from(frame, target, patches, depth_of(frame, patches))
-    whole.occluders += enumerate(covers)
+    whole = silhouette_from(frame, target, patches, float(np.mean([one.centre[2] for one in pieces])))
+    whole.occluders += [*enumerate(covers), *(occluder for one in pieces for occluder in one.occluders)]
     return [whole, *(one for one in silhouettes if one not in pieces)]
 
 

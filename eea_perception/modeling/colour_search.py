@@ -69,8 +69,8 @@ class ColourSearch:
         self.taken = {silhouette: place for silhouette, place in self.taken.items() if place[1] > frame.stamp}
         silhouettes, unmatched = silhouettes_in(frame, self.target, lattices)
         wanted, self.wanted = self.wanted, []
-        if covers := [thing.cover for thing in wanted if len(thing.cover)]:
-            silhouettes = joined_behind(np.vstack(covers), silhouettes, frame, self.target)
+        for cover in (thing.cover for thing in wanted if len(thing.cover)):
+            silhouettes = joined_behind(cover, silhouettes, frame, self.target)
 
         def is_wanted(patch: Patch) -> bool:
             return self._named or any(values_at(one.mask, patch.pixels).mean() > 0.1 for one in wanted)

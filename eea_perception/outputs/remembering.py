@@ -17,7 +17,9 @@ def remembered_from(out: str | Path, object_id: int | None, name: str) -> Rememb
     """Its last shape, which is the best, turned as it was when it last rested."""
     scene = scene_at(out, showing=object_id)
     if not scene.metric:
-        raise InputError(f"{out} comes from one camera, so its sizes are not known: track stereo footage")
+        raise InputError(
+            f"{out} comes from one camera, so its sizes are not known: track stereo or depth footage"
+        )
     bodies = [body for body in scene.bodies if object_id in (None, body.id)]
     if len(bodies) > 1:
         choices = ", ".join(f"--object {body.id}" for body in bodies)

@@ -295,8 +295,9 @@ class Candidate:
         )
         if min(len(ours), len(theirs)) < LEAST_POINTS:
             return False
-        gaps = np.linalg.norm(ours[:, None] - theirs, axis=2).min(1)
-        return bool(np.quantile(gaps, 0.05) > 0.03 * self.range + 0.05 * small.width)
+        gaps = np.linalg.norm(ours[:, None] - theirs, axis=2)
+        gap = max(np.quantile(gaps.min(1), 0.05), np.quantile(gaps.min(0), 0.02))
+        return bool(gap > 0.03 * self.range + 0.05 * small.width)
 
     @cached_property
     def _angle(self) -> float:

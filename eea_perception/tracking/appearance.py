@@ -56,6 +56,13 @@ class Landmarks:
         cues += [cue for cue in self.cues if isinstance(cue, SurfaceDepth)]
         return replace(self, cues=cues, pose=reference.pose)
 
+    def in_both_eyes(self, genes: Array, frame: Frame) -> Landmarks:
+        """Where the right eye has no edges of its own, it looks for the left's."""
+        rims = [cue for cue in self.cues if isinstance(cue, RimEdges)]
+        if len(frame.cameras) == 1 or [rim.eye for rim in rims] != [0]:
+            return self
+        return replace(self, cues=[*self.cues, replace(rims[0], eye=1)]).on(genes, np.eye(4), frame)
+
     def novelty(self, pose: Array) -> float:
         """How unlike theirs the view from this pose is. Beyond 1, they look too different to be relied on."""
         now, then = (-one[:3, 3] @ one[:3, :3] for one in (pose, self.pose))
@@ -88,8 +95,6 @@ def landmarks_of(
             if sighting.depth is not None:
                 scale = depth_scale(frame, sighting.depth)
                 cues.append(SurfaceDepth(surface_landmarks(frame, view, 10.0), scale))
-    if len(sighting.masks) < len(frame.cameras) and sighting.depth is not None:
-        cues.append(replace(cues[0], eye=1))
     return Landmarks(cues, np.eye(4), outline, share).on(genes, pose, frame, _STRAY * radius + 2)
 
 

@@ -56,8 +56,16 @@ class Follower:
     def is_waiting(self) -> bool:
         """Covered where it rested. Its edges are watched in each frame, and its landmarks now and then."""
         track, frame = self.track, self.frame
-        is_covered = track.presence.state == "hidden" and track.motion.footing is not None
-        return is_covered and frame.setting.metric and not track.presence.gripped and frame.number % 4 > 0
+        is_covered = track.presence.state == "hidden" and self.is_on_footing
+        return is_covered and not track.presence.gripped and frame.number % 4 > 0
+
+    @property
+    def is_on_footing(self) -> bool:
+        """Where it last came to rest, by measured range. A footing outlasts a carry in a gripper."""
+        motion = self.track.motion
+        if not (motion.footing and self.frame.setting.metric):
+            return False
+        return math.dist(motion.pose[:3, 3], motion.footing.pose[:3, 3]) < 3 * self.pixel
 
     def follow(self) -> Fix | None:
         """Look where it should be. If that disappoints, look wider, also where it would be had it stopped."""
@@ -100,8 +108,7 @@ class Follower:
     def _may_be_chance(self, fix: Fix) -> bool:
         """An arm that passes before a resting thing bears out some landmarks, and would carry it off."""
         track = self.track
-        is_resting = track.motion.footing is not None and self.frame.setting.metric
-        is_glimpse = is_resting and track.share_seen(fix) < TO_LEAVE
+        is_glimpse = self.is_on_footing and track.share_seen(fix) < TO_LEAVE
         return is_glimpse or fix.visible < (_KEPT if track.is_seen else _RESUMED)
 
     def _sparingly(self, expected: Array, reach: float) -> Fix:

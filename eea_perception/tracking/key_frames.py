@@ -167,7 +167,7 @@ class KeyFrames:
             track.shape.revision,
             twin,
         )
-        if fix and not follower.is_still:
+        if fix and not follower.is_still:  # what is missing or still is nearly always a bystander
             self._coverings = []
         else:
             twin._coverings = []
@@ -209,7 +209,9 @@ class KeyFrames:
         segment = question.answer(self.segmenter, self.known)
         if not segment and self._coverings:
             for earlier in self._coverings:
-                if lesson := earlier.answer(self.segmenter, self.known):
+                frame.pixels += math.prod(earlier.window[2:])
+                lesson = earlier.answer(self.segmenter, self.known)
+                if lesson and share_in(lesson.mask, earlier.expected) > 1 - _UNEXPLAINED:
                     self.known = self.known.and_now(earlier.pair, lesson, False)
             segment = question.answer(self.segmenter, self.known)
         if not segment:
@@ -286,6 +288,8 @@ class KeyFrames:
         radius = track.shape.hints.radius * frame.cameras[0].focal / float(np.linalg.norm(pose[:3, 3]))
         appearance = track.appearance
         landmarks = landmarks_of(frame, sighting, track.genes, pose, radius, share, self.segmenter.is_given)
+        if placing and not self.segmenter.is_given and sighting.depth is not None:
+            landmarks = landmarks.in_both_eyes(track.genes, frame)
         if placing and placing.support > _CONFIRMED and placing.reference.novelty(pose) < 0.7:
             # They are free of drift, and of any finger that this mask has taken in.
             landmarks = landmarks.with_looks_of(placing.reference, sighting, frame)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -50,8 +51,12 @@ class Question:
         taken = [polygons(other.placed(frame.rig_from_fixed), camera) for other in others]
         return cls(frame.pair, outlines, box, window, taken, fix is None)
 
+    @cached_property
+    def expected(self) -> Array:
+        return painted(self.pair.images[0].shape, self.outlines)
+
     def answer(self, segmenter: Segmenter, known: Recollection) -> Segment | None:
-        expected, *others = (painted(self.pair.images[0].shape, one) for one in (self.outlines, *self.taken))
+        others = [painted(self.expected.shape, outlines) for outlines in self.taken]
         area = cv2.contourArea(cv2.convexHull(np.vstack(self.outlines).astype(np.float32)))
-        where = self.window, expected, self.box[2:], area
+        where = self.window, self.expected, self.box[2:], area
         return Query(self.pair, segmenter, known, *where, others, self.is_missing).segment()
