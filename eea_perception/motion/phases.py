@@ -217,7 +217,8 @@ class Phases:
 
     def _lift(self, now: Reading) -> Finding | None:
         shift, anchor, up = self.shift, self.anchor, self.meter.up
-        if self.sights == 1 and self.state == "resting":  # it was never seen to stay there
+        has_touched = self.on == "ground" and self.meter.setting.support is not None
+        if self.sights == 1 and self.state == "resting" and not has_touched:  # it was never seen to stay
             self.begin("unknown")
             self.on = None
         if not self._confirmed(self.rising, now):
