@@ -172,3 +172,11 @@ def test_memory_does_not_grow():
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert held[2] < held[1] + 10_000
+
+
+def test_a_thing_that_leaves_the_support_right_after_the_first_frame_is_lifted():
+    def rising(t):
+        return pose(0, 0, 0.03 + np.interp(t, (0, 0.4, 1, 1.6), (0, 0.12, 0.12, 0)))
+
+    types = infer(observe([Thing([box()], rising)], 2.6)).types
+    assert [kind for kind in types if kind != "compound"] == ["appear", "lift", "place"]
