@@ -107,7 +107,7 @@ def run(clip: Clip) -> tuple[float, ...]:
 def main() -> None:
     cv2.setNumThreads(1)
     rows: dict[str, list[tuple[float, ...]]] = {name: [] for name in POLICIES}
-    for clip in map(clip_of, range(int(sys.argv[1]) if sys.argv[1:] else 8)):
+    for clip in map(clip_of, range(int(sys.argv[1]) if sys.argv[1:] else 5)):
         for name, patches in POLICIES.items():
             with ExitStack() as stack:
                 for one in patches():
