@@ -83,7 +83,6 @@ POLICIES: dict[str, Callable] = {
     "Every probe in every frame": all_probes,
     "No key frames": lambda: key_frames_every(FRAMES),
     "Every probe, and a key frame in 18": evenly(18),
-    "Every probe, and a key frame in 6": evenly(6),
 }
 
 
@@ -107,7 +106,7 @@ def run(clip: Clip) -> tuple[float, ...]:
 def main() -> None:
     cv2.setNumThreads(1)
     rows: dict[str, list[tuple[float, ...]]] = {name: [] for name in POLICIES}
-    for clip in map(clip_of, range(int(sys.argv[1]) if sys.argv[1:] else 5)):
+    for clip in map(clip_of, range(int(sys.argv[1]) if sys.argv[1:] else 8)):
         for name, patches in POLICIES.items():
             with ExitStack() as stack:
                 for one in patches():

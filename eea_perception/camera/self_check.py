@@ -13,11 +13,12 @@ from ..scene.geometry import Array
 from .alignment import alignment_of
 from .rig import Rig, StereoPair
 
-_ROWS = 60  # of each picture, that are compared
+_ROWS = 60  # of each picture, that are compared, at most
 _SIDES = ("left", "right")
 _FIRST_WAIT = 0.5  # seconds, while the pictures show too little
 _FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
 _GRID, _REPEATS = 12, 3  # pixels each way that are watched; frames
+_APART = 20  # pixels between those, at least
 _ASTIR = 0.15  # of those pixels: noise changes more, and what one eye alone can see is less
 _BURST, _BETWEEN_BURSTS, _MOST_LAG = 10, 10.0, 3  # frames that are compared; seconds; frames
 
@@ -85,7 +86,7 @@ class SelfCheck:
         """While something moves, each row of the two pictures changes alike, whatever the disparity."""
         if len(pair.images) == 1 or not (self._rows or (is_moving and pair.stamp >= self._burst_at)):
             return
-        sparse = [image[:: math.ceil(len(image) / _ROWS), ::7, 0] for image in pair.images]
+        sparse = [image[:: max(math.ceil(len(image) / _ROWS), 7), ::7, 0] for image in pair.images]
         self._rows.append([rows.sum(1, np.int32) for rows in sparse])
         self.pixels += sum(rows.size for rows in sparse)
         if len(self._rows) == _BURST:
@@ -121,8 +122,9 @@ class SelfCheck:
 
     def _living(self, pair: StereoPair) -> tuple[Array, ...]:
         """An eye that repeats its picture, while the other's changes, is blanked."""
+        steps = [[max(side // _GRID + 1, _APART) for side in image.shape[:2]] for image in pair.images]
         grids = [
-            image[:: len(image) // _GRID + 1, :: image.shape[1] // _GRID + 1].copy() for image in pair.images
+            image[::down, ::across].copy() for image, (down, across) in zip(pair.images, steps, strict=True)
         ]
         changes = [
             np.count_nonzero(now != then) / now.size for now, then in zip(grids, self._grids, strict=False)
