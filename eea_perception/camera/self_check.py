@@ -84,9 +84,10 @@ class SelfCheck:
 
     def note_motion(self, pair: StereoPair, is_moving: bool) -> None:
         """While something moves, each row of the two pictures changes alike, whatever the disparity."""
-        if len(pair.images) == 1 or not (self._rows or (is_moving and pair.stamp >= self._burst_at)):
+        is_due = self._rows or (is_moving and pair.stamp >= self._burst_at)
+        if not is_due or len(pair.images) == 1 or len(pair.images[0]) < 2 * _ROWS:
             return
-        sparse = [image[:: max(math.ceil(len(image) / _ROWS), 7), ::7, 0] for image in pair.images]
+        sparse = [image[:: math.ceil(len(image) / _ROWS), ::7, 0] for image in pair.images]
         self._rows.append([rows.sum(1, np.int32) for rows in sparse])
         self.pixels += sum(rows.size for rows in sparse)
         if len(self._rows) == _BURST:

@@ -19,6 +19,7 @@ from .flow import flow_of
 
 _WIDTH = 640  # pixels: wider pictures are shrunk
 _COLUMNS, _ROWS = 14, 10  # of cells, each of which gives one corner
+LEAST_SIDE = 6 * _COLUMNS  # pixels
 _LEAST_CORNER = 5e-5  # as `cornerMinEigenVal` measures: sensor noise stays below
 _ENOUGH = 18  # corners that agree on a new pose
 _SPREAD = 0.18  # of the picture: their deviation, across or down. An arm's is less
@@ -48,7 +49,7 @@ class Background:
     ) -> Background | None:
         """None if it is too blank."""
         grey, scale = _grey(pair.images[0], dotted)
-        if min(grey.shape) < 6 * _COLUMNS:
+        if min(grey.shape) < LEAST_SIDE:
             return None
         corners = _strongest(cv2.cornerMinEigenVal(grey, 7), things, scale, _LEAST_CORNER)
         if not _is_spread(corners, grey.shape):  # it is blank, or too dark, but for an arm

@@ -12,7 +12,7 @@ from ..camera.rig import StereoPair
 from ..scene.frames import carried_observation
 from ..scene.geometry import Array, inverse, rotation_vector
 from ..scene.observation import Observation, Rectangle, Setting
-from .background import Background, background_edges
+from .background import LEAST_SIDE, Background, background_edges
 from .edge_watch import EdgeWatch
 from .sweep import pose_after
 
@@ -74,7 +74,7 @@ class CameraMotion:
         """Take up the background of a frame, where that is due. `pair` is placed in the steady frame."""
         if not (pair.metric or self._has_claimed_motion):
             self._last = pair, setting
-        if pair.stamp >= self._renew_at:
+        if pair.stamp >= self._renew_at and min(pair.images[0].shape[:2]) >= LEAST_SIDE:
             self.pixels += math.prod(pair.images[0].shape[:2])
             self._background = Background.of(pair, setting, things, dotted)
             self._renew_at, self._is_at_rest = pair.stamp + _BETWEEN_TRIES, True
