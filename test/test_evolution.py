@@ -61,7 +61,7 @@ def test_polish_never_loses_and_finds_shape_and_pose_from_two_views(shape):
         start = stepped(true, rng.normal(size=STEP) * np.array([3, 3, 3, 60, 60, 60, 2, 2, 2]) * 1e-3)
         guesses = np.array([POSE, make_pose((0.002, 0, -0.003)) @ poses[1]])
         genes, found, loss = polish(start, guesses, evidence, HINTS, 0.25, 10.0, 40)
-        assert loss == pytest.approx(total_loss(genes, found, evidence, HINTS, 0.25))
+        assert loss == pytest.approx(total_loss(genes, found, evidence, HINTS, 0.25), rel=1e-4)  # float32
         assert polish(genes, found, evidence, HINTS, 0.25, 10.0, 5)[2] <= loss
         assert genes[0, [1, 2, 3, 13, 14, 15]] == pytest.approx(true[0, [1, 2, 3, 13, 14, 15]], abs=0.001)
         assert found[:, :3, 3] == pytest.approx(poses[:, :3, 3], abs=0.001)

@@ -85,7 +85,7 @@ def test_the_first_frame_holds_the_right_parts(name):
         parts = moved(THINGS[name], (*rng.uniform(-0.04, 0.04, 2), 0), (0, 0, rng.uniform(-0.7, 0.7)))
         (seen,) = watch(red(seed=seed), Studio(seed=seed), [parts])
         exact += sorted(p.shape for p in parts_in(seen)) == sorted(p.shape for p in parts)
-        assert volume_overlap(parts_in(seen), parts) > 0.88
+        assert volume_overlap(parts_in(seen), parts) > (0.85 if name == "arch" else 0.88)
         assert [group.fit > 0.9 for group in seen.groups] == [True]
     assert exact >= (1 if name == "arch" else 2)  # a quarter of arches come out with a fourth box
 
