@@ -198,3 +198,14 @@ def test_a_guess_at_up_is_a_warning(caplog):
     pair = without_tf(filmed(0)[0])
     run([replace(pair, images=pair.images[:1], rig=Rig(pair.rig.cameras[:1]))])
     assert "Up is guessed from the lines in the picture" in caplog.text
+
+
+def test_eyes_of_different_heights_are_compared_while_something_moves():
+    from eea_perception.camera.rig import Rig, StereoPair, pinhole_rig
+    from eea_perception.camera.self_check import SelfCheck
+
+    rig = Rig((pinhole_rig(320, 240, 300, 0.1).cameras[0], pinhole_rig(320, 200, 300, 0.1).cameras[1]))
+    check, images = SelfCheck(rig), tuple(np.zeros((eye.height, 320, 3), np.uint8) for eye in rig.cameras)
+    for n in range(10):
+        check.note_motion(StereoPair(n / 30, images, rig), True)
+    assert check.pixels == 10 * 2 * 60 * 46

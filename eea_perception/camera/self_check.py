@@ -13,7 +13,7 @@ from ..scene.geometry import Array
 from .alignment import alignment_of
 from .rig import Rig, StereoPair
 
-_ROWS = 60  # of each picture, that are compared, at most
+_ROWS = 60  # of each picture, that are compared
 _SIDES = ("left", "right")
 _FIRST_WAIT = 0.5  # seconds, while the pictures show too little
 _FAR_OUT, _ILL_FITTING, _SLIGHT = 1.5, 0.3, 0.04  # pixels, in 640
@@ -87,7 +87,7 @@ class SelfCheck:
         is_due = self._rows or (is_moving and pair.stamp >= self._burst_at)
         if not is_due or len(pair.images) == 1 or len(pair.images[0]) < 2 * _ROWS:
             return
-        sparse = [image[:: math.ceil(len(image) / _ROWS), ::7, 0] for image in pair.images]
+        sparse = [image[np.arange(_ROWS) * len(image) // _ROWS, ::7, 0] for image in pair.images]
         self._rows.append([rows.sum(1, np.int32) for rows in sparse])
         self.pixels += sum(rows.size for rows in sparse)
         if len(self._rows) == _BURST:
